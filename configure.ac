@@ -20,6 +20,16 @@ AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 PKG_CHECK_MODULES([OPENCL], [OpenCL], [have_opencl=yes], [have_opencl=no])
 AM_CONDITIONAL([HAVE_OPENCL], [test "$have_opencl" = yes])
 
+# The command tests need NumPy, which the first Python on PATH often lacks.
+AC_ARG_VAR([NUMPY_PYTHON], [a Python 3 with NumPy, for the command tests])
+AC_MSG_CHECKING([for a Python with NumPy])
+AS_IF([test -z "$NUMPY_PYTHON"], [
+  NUMPY_PYTHON=no
+  for candidate in python3 /usr/bin/python3; do
+    AS_IF([$candidate -c 'import numpy' 2>/dev/null], [NUMPY_PYTHON=$candidate; break])
+  done])
+AC_MSG_RESULT([$NUMPY_PYTHON])
+
 # The engine is built once for each vector extension and chosen at run time.
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 WAVE_TRY_CFLAGS([ENGINE_CFLAGS], [-Wno-psabi])
