@@ -7,6 +7,7 @@ void error_set(Error *error, Status status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     error->status = status;
+    error->located = false;
     vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
 }

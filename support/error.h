@@ -16,6 +16,7 @@ typedef enum {
 typedef struct {
     Status status;
     char message[2048]; // may span lines; has no final newline
+    bool located;       // the message begins "file:line:column: error: "
 } Error;
 
 void error_set(Error *error, Status status, const char *format, ...)
