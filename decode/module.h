@@ -12,10 +12,19 @@
 // A guard or a predicate that is read: its number, or PREDICATE_TRUE, with or without NOT.
 enum { PREDICATE_NUMBER = 0x3f, PREDICATE_TRUE = 0x40, PREDICATE_NOT = 0x80 };
 
+// Limits of the toolchain, far above real use; the machine's own are in spec/machine.h.
+enum {
+    MAX_MODULE_FILE_BYTES = 256 << 20,
+    MAX_MODULE_INSTRUCTIONS = 2 << 20,
+    MAX_MODULE_KERNELS = 1 << 18,
+    MAX_NAME_BYTES = 4096,
+};
+
 typedef struct {
     Op op;
     uint8_t guard;     // PREDICATE_TRUE when there is none
     bool wide_address; // its device address is a pair of registers
+    bool reachable;    // from the kernel's start; calls that are not may be recursive
     // In the order of isa_ops[op].operands. A target is an index into the kernel's code.
     uint32_t operands[MAX_OPERANDS];
     uint32_t pc;   // bytes from the start of the kernel
@@ -42,11 +51,22 @@ typedef struct {
 typedef struct {
     ARRAY(Kernel) kernels;
     char *source_name; // the file that lines refer to; NULL when there are no lines
+    size_t instruction_count;
 } Module;
 
 // Reads a .wbin or assembly text, whichever the file holds, and verifies it. Text keeps its lines.
 bool module_load(const char *path, Module *module, Error *error);
+// Leaves the module empty. A call that fails to make a module leaves it empty too.
 void module_free(Module *module);
+
+// For building a module, from all zeros; verify_module then has to pass. An instruction is given
+// its pc and goes to the last kernel.
+bool module_add_kernel(Module *module, Error *error);
+bool module_add_instruction(Module *module, Instruction instruction, Error *error);
+void module_strip_names(Module *module);
+
+// The pc of the instruction at `index`, which may be the end of the code.
+uint32_t kernel_pc(const Kernel *kernel, size_t index);
 
 // Parameters take registers in order from r0: two for 64 bits, else one.
 static inline unsigned parameter_registers(const Kernel *kernel, const Parameter *parameter) {

@@ -47,6 +47,18 @@ bool file_read(const char *path, size_t limit, char **bytes, size_t *size, Error
     return true;
 }
 
+static bool same_file(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+bool file_check_distinct(const char *input, const char *output, Error *error) {
+    struct stat from, to;
+    if (stat(input, &from) == 0 && stat(output, &to) == 0 && S_ISREG(to.st_mode) &&
+        same_file(&from, &to))
+        return FAIL(error, STATUS_USAGE, "the output %s would replace the input", output);
+    return true;
+}
+
 static _Atomic(char *) temporaries[MAX_OPEN_OUTPUTS];
 
 static void exchange_temporary(char *old, char *new) {
@@ -116,8 +128,7 @@ static int open_descriptor(Output *output) {
         return errno == ENOENT ? open_temporary(output, 0666) : -1;
     // Replacing the file behind /dev/stdout would lose whatever else is written there.
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fstat(fd, &standard) == 0 && standard.st_dev == old.st_dev &&
-            standard.st_ino == old.st_ino)
+        if (fstat(fd, &standard) == 0 && same_file(&standard, &old))
             return dup(fd);
     if (!S_ISREG(old.st_mode) || old.st_nlink == 0)
         return open(output->path, O_WRONLY | O_TRUNC | O_CLOEXEC);

@@ -13,6 +13,9 @@ bool file_read(const char *path, size_t limit, char **bytes, size_t *size, Error
 
 bool file_write(const char *path, const void *bytes, size_t size, Error *error);
 
+// Fails if writing `output` would replace the file `input`.
+bool file_check_distinct(const char *input, const char *output, Error *error);
+
 // A file being written. A regular file, also behind symbolic links, is replaced at the commit;
 // devices, pipes and standard output are written in place.
 typedef struct {

@@ -83,13 +83,18 @@ void command_usage_error(const char *format, ...) {
     exit(STATUS_USAGE);
 }
 
+bool command_flush(Error *error) {
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           FAIL(error, STATUS_USAGE, "cannot write standard output: %s", strerror(errno));
+}
+
 int command_finish(bool ok, const Error *error) {
-    bool written = fflush(stdout) == 0 && !ferror(stdout);
-    if (!written)
-        fprintf(stderr, "%s: error: cannot write standard output: %s\n", command_name,
-                strerror(errno));
+    Error unwritten;
+    bool flushed = command_flush(&unwritten);
+    if (ok && flushed)
+        return STATUS_OK;
     if (ok)
-        return written ? STATUS_OK : STATUS_USAGE;
+        error = &unwritten;
     if (!error->located)
         fprintf(stderr, "%s: error: ", command_name);
     fprintf(stderr, "%s\n", error->message);

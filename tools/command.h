@@ -30,6 +30,9 @@ const char *command_input(int argc, char **argv);
 // Prints the message and a pointer to --help, and exits with STATUS_USAGE.
 _Noreturn void command_usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+// Fails if stdout could not be written. For use before replacing files, so that they stay whole.
+bool command_flush(Error *error);
+
 // The status for `main` to return: prints the error unless `ok`, and checks that stdout was
 // written.
 int command_finish(bool ok, const Error *error);
