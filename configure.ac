@@ -20,6 +20,10 @@ AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 PKG_CHECK_MODULES([OPENCL], [OpenCL], [have_opencl=yes], [have_opencl=no])
 AM_CONDITIONAL([HAVE_OPENCL], [test "$have_opencl" = yes])
 
+# For the plain C that the benchmark compares with.
+WAVE_TRY_CFLAGS([NATIVE_CFLAGS], [-march=native])
+AC_SUBST([NATIVE_CFLAGS])
+
 # The command tests need NumPy, which the first Python on PATH often lacks.
 AC_ARG_VAR([NUMPY_PYTHON], [a Python 3 with NumPy, for the command tests])
 AC_MSG_CHECKING([for a Python with NumPy])
