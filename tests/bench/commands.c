@@ -100,7 +100,8 @@ static void reduce_large_file(void) {
 // Every thread makes an atomic, and their order is fixed: none may be kept for long.
 static void count_on_huge_grid(void) {
     Cost cost = process_run(1, "wave-emu examples/histogram.wave --grid 400000 --param n=512 "
-                               "--param bytes=u8[512]:iota --param bins=u32[256] --print bins");
+                               "--param bytes=u8[512]:iota --param bins=u32[256] "
+                               "--param shift=0 --print bins");
     expect_last_line(2);
     report("wave-emu, 100 million threads with atomics", cost, 0);
 }

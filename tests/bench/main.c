@@ -14,7 +14,7 @@ static const char usage[] =
     "  -c, --columns LIST   some of c,emu,one,baseline,avx2,avx512,pocl,oclgrind (all)\n"
     "  -r, --repetitions N  runs of each, of which the fastest counts (5)\n"
     "  -t, --threads N      for the emulator and the peers (every CPU)\n"
-    "  -s, --scale X        multiplies the work, up to 8 (1)\n"
+    "  -s, --scale X        multiplies the work, up to 4 (1)\n"
     "  -h, --help\n";
 
 // How many times faster one column is than another.
@@ -66,7 +66,7 @@ static Plan parse_options(int argc, char **argv) {
         case 'c': parse_columns(optarg, &plan); break;
         case 'r': plan.repetitions = (unsigned)parse_number(optarg, 1, 1e6); break;
         case 't': plan.threads = (unsigned)parse_number(optarg, 1, 1024); break;
-        case 's': plan.scale = parse_number(optarg, 1e-6, 8); break; // 32-bit addresses
+        case 's': plan.scale = parse_number(optarg, 1e-6, 4); break; // 32-bit addresses
         case 'h':
             fputs(usage, stdout);
             fputs("\nKernels:", stdout);

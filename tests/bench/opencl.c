@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/file.h"
+
 // clang-format off
 #define API(F) \
     F(clGetPlatformIDs) F(clGetPlatformInfo) F(clGetDeviceIDs) F(clCreateContext) \
@@ -57,12 +59,11 @@ static cl_device_id find_device(const Peer *peer, const char *wanted) {
 
 static void compile(Peer *peer, cl_device_id device) {
     const char *path = "tests/bench/kernels/peers.cl";
-    FILE *file = fopen(path, "r");
-    char *source = NULL;
-    size_t capacity = 0;
-    if (!file || getdelim(&source, &capacity, '\0', file) < 0)
-        err(STATUS_USAGE, "%s", path);
-    fclose(file);
+    char *source;
+    size_t size;
+    Error error;
+    if (!file_read(path, 1 << 20, &source, &size, &error))
+        errx(error.status, "%s", error.message);
 
     cl_int status;
     peer->context = peer->clCreateContext(NULL, 1, &device, NULL, NULL, &status);
@@ -70,7 +71,7 @@ static void compile(Peer *peer, cl_device_id device) {
     peer->queue = peer->clCreateCommandQueue(peer->context, device, 0, &status);
     require(status, "making a queue");
     peer->program =
-        peer->clCreateProgramWithSource(peer->context, 1, (const char **)&source, NULL, &status);
+        peer->clCreateProgramWithSource(peer->context, 1, (const char **)&source, &size, &status);
     require(status, "making a program");
     require(peer->clBuildProgram(peer->program, 1, &device, "", NULL, NULL), "compiling");
     free(source);

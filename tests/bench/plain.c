@@ -106,10 +106,10 @@ void plain_reduction(const Argument *arguments) {
 
 void plain_histogram(const Argument *arguments) {
     const uint8_t *bytes = arguments[0].buffer;
-    uint32_t *bins = arguments[1].buffer;
-    size_t n = arguments[2].u32;
+    uint32_t *bins = arguments[1].buffer, shift = arguments[2].u32;
+    size_t n = arguments[3].u32;
     for (size_t i = 0; i < n; i++)
-        bins[bytes[i]]++;
+        bins[bytes[i] >> shift]++;
 }
 
 void plain_bincount(const Argument *arguments) {

@@ -45,7 +45,7 @@ static void over_square(Job *job, uint32_t side, uint32_t tile) {
 }
 
 static void saxpy(Job *job, double scale) {
-    uint32_t n = scaled(40e6, scale);
+    uint32_t n = scaled(48e6, scale);
     random_floats(job, n, 12);
     random_floats(job, n, 12);
     job_output(job, n, sizeof(float));
@@ -104,7 +104,7 @@ static void scatter(Job *job, double scale) {
 }
 
 static void stencil(Job *job, double scale) {
-    uint32_t side = scaled(6000, sqrt(scale));
+    uint32_t side = scaled(6500, sqrt(scale));
     random_floats(job, (size_t)side * side, 12);
     job_output(job, (size_t)side * side, sizeof(float));
     over_square(job, side, TILE);
@@ -137,21 +137,22 @@ static void reduction(Job *job, double scale) {
 }
 
 static void histogram(Job *job, double scale) {
-    uint32_t n = scaled(64e6, scale);
+    uint32_t n = scaled(80e6, scale);
     random_words(job, groups(n, sizeof(uint32_t)), 0, UINT32_MAX);
     job_output(job, 256, sizeof(uint32_t));
+    number(job, 0);
     over_items(job, n, ITEMS_PER_STRIDING_THREAD);
 }
 
 static void bincount(Job *job, double scale) {
-    uint32_t n = scaled(50e6, scale), bins = 4096;
+    uint32_t n = scaled(60e6, scale), bins = 4096;
     random_words(job, n, 0, bins);
     job_output(job, bins, sizeof(uint32_t));
     over_items(job, n, 1);
 }
 
 static void scan(Job *job, double scale) {
-    uint32_t n = 4000, rows = scaled(10000, scale);
+    uint32_t n = 4000, rows = scaled(13000, scale);
     random_words(job, (size_t)rows * n, 0, UINT32_MAX);
     job_output(job, (size_t)rows * n, sizeof(uint32_t));
     number(job, n);
@@ -161,14 +162,14 @@ static void scan(Job *job, double scale) {
 }
 
 static void row_share(Job *job, double scale) {
-    uint32_t n = 32 * scaled(750e3, scale);
+    uint32_t n = 32 * scaled(900e3, scale);
     random_floats(job, n, 12);
     job_output(job, n, sizeof(float));
     over_items(job, n, 1);
 }
 
 static void cubic_f16(Job *job, double scale) {
-    uint32_t n = scaled(20e6, scale);
+    uint32_t n = scaled(30e6, scale);
     uint16_t *halves = job_input(job, n, sizeof *halves);
     for (size_t i = 0; i < n; i++)
         halves[i] = (uint16_t)(0x3000 + job_random(job, 0x1000)); // from 1/8 to 2

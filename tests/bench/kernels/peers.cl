@@ -118,15 +118,16 @@ kernel void reduction(global const uint *in, global uint *sum, uint n) {
         atomic_add(sum, subtotal[0]);
 }
 
-kernel void histogram(global const uchar *bytes, global uint *bins, uint n) {
+kernel void histogram(global const uchar *bytes, global uint *bins, uint shift, uint n) {
     local uint count[256];
     size_t thread = get_local_id(0);
     count[thread] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     for (size_t i = get_global_id(0); i < n; i += get_global_size(0))
-        atomic_inc(&count[bytes[i]]);
+        atomic_inc(&count[bytes[i] >> shift]);
     barrier(CLK_LOCAL_MEM_FENCE);
-    atomic_add(&bins[thread], count[thread]);
+    if (thread < 256 >> shift)
+        atomic_add(&bins[thread], count[thread]);
 }
 
 kernel void bincount(global const uint *keys, global uint *bins, uint n) {
