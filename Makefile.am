@@ -13,7 +13,7 @@ noinst_LTLIBRARIES = libcore.la libemu.la
 dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = autogen.sh
+EXTRA_DIST = autogen.sh CHANGELOG.md
 TESTS =
 
 # libcore is support/, spec/ and decode/; libemu is emu/ and trace/.
