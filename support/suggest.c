@@ -5,6 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
+// A hint is not worth a long wait, however many names there are.
+enum { MAX_CANDIDATES = 10000 };
+
 static bool same_letter(char a, char b) {
     return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
@@ -36,7 +39,8 @@ Suggestion suggestion_for(const char *typed, size_t length) {
 }
 
 void suggestion_consider_span(Suggestion *suggestion, const char *name, size_t length) {
-    if (length > MAX_SUGGESTED_LENGTH || suggestion->length > MAX_SUGGESTED_LENGTH)
+    if (length > MAX_SUGGESTED_LENGTH || suggestion->length > MAX_SUGGESTED_LENGTH ||
+        suggestion->considered++ >= MAX_CANDIDATES)
         return;
     size_t distance = edit_distance(suggestion->typed, suggestion->length, name, length);
     // A name that has to be replaced whole is not a near miss.

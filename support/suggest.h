@@ -14,6 +14,7 @@ typedef struct {
     const char *typed;
     size_t length;
     size_t distance; // that a candidate has to beat
+    size_t considered;
     char text[MAX_SUGGESTED_LENGTH + sizeof "; did you mean ''?"];
 } Suggestion;
 
