@@ -143,6 +143,20 @@ INLINE Vec vec_permute(Vec value, Vec index) {
 #endif
 }
 
+// Lane i of the result is lane i ^ distance of `value`, for a constant power of two.
+INLINE Vec vec_butterfly(Vec value, unsigned distance) {
+#define XOR_1(i) ((i) ^ 1)
+#define XOR_2(i) ((i) ^ 2)
+#define XOR_4(i) ((i) ^ 4)
+#define XOR_8(i) (((i) ^ 8) % VECTOR_LANES)
+    switch (distance) {
+    case 1: return VEC_SHUFFLE(value, value, XOR_1);
+    case 2: return VEC_SHUFFLE(value, value, XOR_2);
+    case 4: return VEC_SHUFFLE(value, value, XOR_4);
+    default: return VEC_SHUFFLE(value, value, XOR_8);
+    }
+}
+
 #ifdef X86
 #define DEFINE_EXTREME(name, intrinsic, type, beats)                                               \
     INLINE Vec name(Vec a, Vec b) {                                                                \

@@ -1,0 +1,65 @@
+// Patterns: how a value differs between a team's threads, when that is the same for every
+// workgroup. Thread ids are patterns, and so is most of what indices and addresses are made of. A
+// register holding a base and a pattern costs scalar time, and an access through it is checked by
+// its two ends.
+#ifndef EMU_PATTERN_H
+#define EMU_PATTERN_H
+
+#include "emu/team.h"
+
+enum {
+    MAX_PATTERNS = 256,
+    MAX_MEMOS = 1024,
+    MEMO_SLOTS = 2 * MAX_MEMOS,
+    MEMO_TRIES = 64, // results that one step may work out before it gives up on new ones
+};
+
+// Never changed once made. The least offset is 0.
+typedef struct Pattern {
+    _Alignas(64) uint32_t offsets[TEAM_LANES];
+    uint32_t span; // the greatest offset
+    uint32_t bits; // all offsets ored, for their alignment
+    // The step from lane to lane within each vector, and over the team; -1 if it is not constant.
+    uint32_t vector_stride, team_stride;
+    bool repeats; // each block is the same, and there are several
+    uint32_t hash;
+} Pattern;
+
+// What an instruction gave for these uniform or pattern operands.
+typedef struct {
+    uint64_t operands[3];
+    uint32_t op;
+    union {
+        struct {
+            uint32_t excess; // the result's base, less the instruction's result on the bases
+            int32_t shape;
+        };
+        Mask holds; // of a comparison
+    };
+} Memo;
+
+typedef struct {
+    Pattern *patterns;
+    Memo *memos;
+    uint32_t pattern_count, memo_count;
+    uint32_t lanes;        // of the first team; a pattern's further offsets repeat its last
+    uint32_t vector_lanes; // of the engine
+    uint16_t memo_slots[MEMO_SLOTS]; // a hash table of indices into `memos`, plus one
+} PatternTable;
+
+// Describes `values` as a base and a shape. False when the table is full.
+bool intern_pattern(PatternTable *table, const uint32_t values[TEAM_LANES], Register *result);
+
+static inline const Pattern *shape_pattern(const Team *team, int32_t shape) {
+    return &team->patterns[(uint32_t)shape / ROW_BYTES];
+}
+
+// One lane of a register of any shape.
+static inline uint32_t register_lane(const Team *team, const Register *value, unsigned lane) {
+    if (value->shape >= 0)
+        return value->base + shape_pattern(team, value->shape)->offsets[lane];
+    return ((const uint32_t *)value->lanes)[value->shape == SHAPE_VARYING ? lane
+                                                                          : lane % BLOCK_LANES];
+}
+
+#endif

@@ -1,0 +1,28 @@
+// Gives each thread of a run a core of its own, among the CPUs that the caller may use.
+#ifndef EMU_PINNING_H
+#define EMU_PINNING_H
+
+#include <pthread.h>
+#include <stdbool.h>
+
+struct hwloc_bitmap_s;
+
+typedef struct Pinning {
+    pthread_mutex_t lock;
+    unsigned threads;
+    struct hwloc_bitmap_s *allowed, *taken; // NULL until a thread is pinned
+    bool caller_pinned;
+} Pinning;
+
+#define PINNING_INIT(count) {.lock = PTHREAD_MUTEX_INITIALIZER, .threads = (count)}
+
+unsigned allowed_cpu_count(void);
+
+// False if another thread is busy with it, and this one should ask again later. A thread that
+// cannot be pinned runs unpinned.
+bool pin_this_thread(Pinning *pinning, bool is_caller);
+
+// Gives the calling thread its own CPUs back.
+void end_pinning(Pinning *pinning);
+
+#endif

@@ -1,0 +1,154 @@
+// Shares a launch's workgroups between threads. They are handed out in order, and a failure counts
+// only once every workgroup before it has finished, so the one reported is always the first.
+#include <fenv.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "emu/pinning.h"
+#include "emu/worker.h"
+
+// Starting a thread takes tens of microseconds, and reading the topology a few milliseconds.
+enum { START_HELPERS_NS = 50000, PIN_NS = 50000000 };
+// Wave instructions in one claim of workgroups. Deferred atomics must fit in the ledger.
+enum { CLAIM_INSTRUCTIONS = 1 << 20, DEFERRED_CLAIM_INSTRUCTIONS = 1 << 13 };
+
+static uint64_t now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static uint64_t least(uint64_t a, uint64_t b) {
+    return a < b ? a : b;
+}
+
+// Large claims keep threads on their own pages; they shrink toward the end to share the tail.
+static uint64_t claim_size(const Worker *worker, uint64_t last_size, uint64_t last_instructions) {
+    const Run *run = worker->run;
+    AtomicsKind atomics = run->threads > 1 ? worker->plan->atomics : ATOMICS_NONE;
+    if (atomics == ATOMICS_RETURN)
+        return 1;
+    uint64_t aim = atomics == ATOMICS_DEFERRED ? DEFERRED_CLAIM_INSTRUCTIONS : CLAIM_INSTRUCTIONS;
+    uint64_t total = worker->plan->geometry.workgroups;
+    uint64_t left = total - least(total, atomic_load(&run->next_workgroup));
+    uint64_t size = least(aim * last_size / (last_instructions + last_size), 4 * last_size);
+    size = least(size, left / run->threads / 4);
+    return size ? size : 1;
+}
+
+static void record_failure(Worker *worker) {
+    Run *run = worker->run;
+    pthread_mutex_lock(&run->lock);
+    if (worker->workgroup < atomic_load(&run->first_failure)) {
+        run->error = worker->error;
+        atomic_store(&run->first_failure, worker->workgroup);
+    }
+    pthread_mutex_unlock(&run->lock);
+}
+
+static bool run_claims(Worker *worker) {
+    Run *run = worker->run;
+    const Plan *plan = worker->plan;
+    uint64_t total = plan->geometry.workgroups;
+    for (uint64_t size = 1;;) {
+        uint64_t first = atomic_fetch_add(&run->next_workgroup, size);
+        if (first >= total)
+            return plan->atomics != ATOMICS_COMMUTE || ledger_settle(worker);
+        size = least(size, total - first);
+        uint64_t before = worker->instructions;
+        if (!ledger_pass_turn(worker, first) || !plan->engine.run_workgroups(worker, first, size) ||
+            !ledger_pass_turn(worker, first + size))
+            return false;
+        if (plan->launch->finished_workgroups)
+            atomic_fetch_add_explicit(plan->launch->finished_workgroups, size,
+                                      memory_order_relaxed);
+        tend_threads(worker);
+        size = claim_size(worker, size, worker->instructions - before);
+    }
+}
+
+static void *work(void *argument) {
+    Seat *seat = argument;
+    Run *run = seat->run;
+    fenv_t callers_environment;
+    fegetenv(&callers_environment);
+    fesetenv(FE_DFL_ENV);
+
+    Worker worker;
+    if (!worker_init(&worker, run, seat - run->seats) || !run_claims(&worker)) {
+        record_failure(&worker);
+    } else {
+        atomic_store(&seat->unsettled, UINT64_MAX);
+        pthread_mutex_lock(&run->lock);
+        if (run->plan->launch->stats)
+            add_stats(&worker, &run->stats);
+        pthread_mutex_unlock(&run->lock);
+    }
+    worker_free(&worker);
+    fesetenv(&callers_environment);
+    return NULL;
+}
+
+// A run goes on with fewer threads if the system refuses some.
+static void start_helpers(Worker *worker) {
+    Run *run = worker->run;
+    run->parallel = true;
+    if (worker->plan->atomics == ATOMICS_COMMUTE)
+        worker->ledger.direct = false;
+    for (unsigned i = 1; i < run->threads; i++)
+        atomic_store(&run->seats[i].unsettled, atomic_load(&run->next_workgroup));
+    for (; run->helpers + 1 < run->threads; run->helpers++) {
+        Seat *seat = &run->seats[run->helpers + 1];
+        if (pthread_create(&seat->thread, NULL, work, seat))
+            break;
+    }
+    for (unsigned i = run->helpers + 1; i < run->threads; i++)
+        atomic_store(&run->seats[i].unsettled, UINT64_MAX);
+}
+
+void tend_threads(Worker *worker) {
+    Run *run = worker->run;
+    if (run->threads == 1 || worker->pinned)
+        return;
+    uint64_t elapsed = now_ns() - run->start_time;
+    if (!run->parallel && elapsed > START_HELPERS_NS &&
+        atomic_load(&run->next_workgroup) < worker->plan->geometry.workgroups)
+        start_helpers(worker);
+    if (run->parallel && elapsed > PIN_NS)
+        worker->pinned = pin_this_thread(run->pinning, worker->index == 0);
+}
+
+bool run_plan(const Plan *plan, Error *error) {
+    const Launch *launch = plan->launch;
+    unsigned threads = launch->threads ? launch->threads : allowed_cpu_count();
+    threads = launch->observer ? 1 : least(least(threads, MAX_THREADS), plan->geometry.workgroups);
+    Pinning pinning = PINNING_INIT(threads);
+    Run run = {.plan = plan,
+               .seats = aligned_alloc(_Alignof(Seat), threads * sizeof(Seat)),
+               .threads = threads,
+               .start_time = now_ns(),
+               .pinning = &pinning,
+               .first_failure = UINT64_MAX,
+               .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (!run.seats)
+        return FAIL_NO_MEMORY(error);
+    for (unsigned i = 0; i < threads; i++)
+        run.seats[i] = (Seat){.run = &run};
+
+    work(&run.seats[0]);
+    for (unsigned i = 1; i <= run.helpers; i++)
+        pthread_join(run.seats[i].thread, NULL);
+    end_pinning(&pinning);
+    free(run.seats);
+
+    if (run.first_failure != UINT64_MAX) {
+        *error = run.error;
+        return false;
+    }
+    if (launch->stats) {
+        *launch->stats = run.stats;
+        launch->stats->workgroups = plan->geometry.workgroups;
+        launch->stats->waves = plan->geometry.workgroups * plan->geometry.waves;
+    }
+    return true;
+}

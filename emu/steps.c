@@ -1,0 +1,227 @@
+// Turns a plan's program into steps.
+#include <stdlib.h>
+
+#include "emu/pattern.h"
+#include "emu/plan.h"
+
+enum { BOUNCE_INTERVAL = 128, BORROW_WINDOW = 32, DEEPEST = 2 * MAX_NESTING };
+
+// The steps of one instruction of the program.
+typedef struct {
+    uint32_t first, own;
+    uint32_t closer; // the instruction that ends the innermost construct open after it
+} Placement;
+
+typedef struct {
+    Plan *plan;
+    const Lowered *code;
+    Placement *placements; // one more than the code, for leave_function
+    bool failed;
+    Step dropped; // stands in for a step that there was no memory for
+    uint32_t cost;
+    uint32_t closers[DEEPEST], depth;
+    uint32_t ifs, loops, most_ifs, most_loops, calls;
+    size_t next_bounce;
+} Emitter;
+
+static Step *add_step(Emitter *emitter, Handler *run, const Lowered *lowered) {
+    Plan *plan = emitter->plan;
+    Step step = {.run = run, .op = lowered->op, .origin = lowered->origin};
+    emitter->failed |= !ARRAY_PUSH(&plan->steps, step);
+    return emitter->failed ? &emitter->dropped : &plan->steps.items[plan->steps.count - 1];
+}
+
+static PredicateRead predicate_read(unsigned predicate) {
+    return (PredicateRead){predicate & PREDICATE_TRUE ? TRUE_PREDICATE
+                                                      : predicate & PREDICATE_NUMBER,
+                           predicate & PREDICATE_NOT ? -1 : 0};
+}
+
+static bool is_local(Op op) {
+    return isa_ops[op].unit == UNIT_LOCAL;
+}
+
+// Whether a load's result is last read before anything can change the memory that it came from.
+static bool can_borrow(const Lowered *load) {
+    for (const Lowered *later = load + 1; later < load + BORROW_WINDOW; later++) {
+        if (is_dead(later))
+            continue;
+        bool writes = touches_memory(later->op) && !is_load(later->op);
+        if (is_branch(later->op) || later->op == OP_barrier ||
+            (writes && is_local(later->op) == is_local(load->op)))
+            return false;
+        for (unsigned i = 0; i < later->source_count; i++)
+            if (later->sources[i] == load->result && (later->last_reads >> i & 1))
+                return true;
+    }
+    return false;
+}
+
+static void set_operands(const Plan *plan, Step *step, const Lowered *lowered) {
+    step->source_count = lowered->source_count;
+    for (unsigned i = 0; i < lowered->source_count; i++)
+        step->sources[i] = register_offset(plan->slots[lowered->sources[i]]);
+    if (isa_ops[lowered->op].operands[0].kind == OPERAND_PREDICATE_WRITE) {
+        step->result = lowered->result - FIRST_PREDICATE;
+    } else if (is_load(lowered->op) || returns_value(lowered)) {
+        size_t slot = plan->slots[lowered->result];
+        step->result_count = lowered->result_count;
+        step->result = register_offset(slot);
+        step->row = team_rows_offset(plan) + slot * plan->row_bytes;
+    }
+}
+
+static void add_operation(Emitter *emitter, const Lowered *lowered) {
+    const Plan *plan = emitter->plan;
+    if (is_dead(lowered) || !plan->engine.run[lowered->op])
+        return;
+    Step *step = add_step(emitter, plan->engine.run[lowered->op], lowered);
+    step->rows = plan->engine.rows[lowered->op];
+    step->predicate = predicate_read(lowered->predicate);
+    set_operands(plan, step, lowered);
+    step->flags = (lowered->flags & LOWERED_KEEPS_OLD ? STEP_KEEPS_OLD : 0) |
+                  (lowered->flags & LOWERED_BITS_SEEN ? STEP_CANONICAL : 0) |
+                  (lowered->flags & LOWERED_STEERS ? STEP_STEERS : 0) |
+                  (is_load(lowered->op) && can_borrow(lowered) ? STEP_BORROWS : 0);
+    if (!touches_memory(lowered->op))
+        step->memo = lowered->op == OP_mov_imm ? lowered->value : MEMO_TRIES;
+}
+
+static void track_nesting(Emitter *emitter, const Lowered *lowered) {
+    switch (lowered->op) {
+    case OP_if:
+    case OP_loop: emitter->closers[++emitter->depth] = lowered->value; break;
+    case OP_else: emitter->closers[emitter->depth] = lowered->value; break;
+    case OP_endif:
+    case OP_endloop: emitter->depth--; break;
+    default: break;
+    }
+    emitter->ifs += (lowered->op == OP_if) - (lowered->op == OP_endif);
+    emitter->loops += (lowered->op == OP_loop) - (lowered->op == OP_endloop);
+    emitter->calls += lowered->op == OP_call;
+    if (emitter->ifs > emitter->most_ifs)
+        emitter->most_ifs = emitter->ifs;
+    if (emitter->loops > emitter->most_loops)
+        emitter->most_loops = emitter->loops;
+}
+
+// Branches and barriers.
+static void add_control(Emitter *emitter, const Lowered *lowered) {
+    const Plan *plan = emitter->plan;
+    Op op = lowered->op;
+    bool watched = (plan->launch->stats || plan->launch->observer) && plan->engine.watched[op];
+    Step *step = add_step(emitter, (watched ? plan->engine.watched : plan->engine.run)[op], lowered);
+    step->predicate = predicate_read(lowered->predicate);
+    step->guard = predicate_read(lowered->guard);
+    step->branch.parked = emitter->ifs - (op == OP_else || op == OP_endif);
+    step->branch.frame = emitter->loops - (op == OP_endloop || isa_ops[op].form == FORM_LEAVE);
+    if (op == OP_if && emitter->code[lowered->value].op == OP_else) {
+        step->flags |= STEP_HAS_ELSE;
+        step->branch.else_origin = emitter->code[lowered->value].origin;
+    }
+    if (op == OP_endloop && plan->waves_wait)
+        step->flags |= STEP_YIELDS;
+    if (lowered->flags & LOWERED_HIDDEN)
+        step->flags |= STEP_HIDDEN;
+
+    // The same lanes come out of a hidden if as went in, unless a call halts some.
+    bool guards_call = op == OP_if && lowered[1].op == OP_call;
+    if (op != OP_barrier && (!(step->flags & STEP_HIDDEN) || guards_call)) {
+        step->branch.cost = emitter->cost;
+        emitter->cost = 0;
+    }
+    track_nesting(emitter, lowered);
+}
+
+static void add_instruction(Emitter *emitter, uint32_t index) {
+    Plan *plan = emitter->plan;
+    const Lowered *lowered = &emitter->code[index];
+    Placement *placement = &emitter->placements[index];
+    if (plan->steps.count >= emitter->next_bounce) {
+        add_step(emitter, plan->engine.bounce, lowered);
+        emitter->next_bounce = plan->steps.count + BOUNCE_INTERVAL;
+    }
+    if (lowered->flags & LOWERED_ENTRY) {
+        add_step(emitter, plan->engine.charge, lowered)->branch.cost = emitter->cost;
+        emitter->cost = 0;
+    }
+    placement->first = plan->steps.count;
+    if (plan->launch->stats && starts_run(&plan->program, index))
+        add_step(emitter, plan->engine.tally, lowered);
+
+    // An endif is reached by the lanes that it rejoins, so it belongs to what follows it. Else and
+    // endloop count themselves.
+    bool counts = lowered->flags & LOWERED_FIRST, observed = counts && plan->launch->observer;
+    bool after = lowered->op == OP_endif;
+    if (observed && !after) {
+        Step *step = add_step(emitter, plan->engine.observe, lowered);
+        step->branch.parked = emitter->ifs - 1;
+        step->branch.frame = emitter->loops - 1;
+    }
+    emitter->cost += counts && !after && lowered->op != OP_else && lowered->op != OP_endloop;
+    placement->own = plan->steps.count;
+    if (is_branch(lowered->op) || lowered->op == OP_barrier)
+        add_control(emitter, lowered);
+    else
+        add_operation(emitter, lowered);
+    emitter->cost += counts && after;
+    if (observed && after)
+        add_step(emitter, plan->engine.observe, lowered);
+    placement->closer = emitter->closers[emitter->depth];
+}
+
+static void resolve_jumps(const Emitter *emitter) {
+    const Placement *placements = emitter->placements;
+    for (uint32_t i = 0; i < emitter->plan->program.code.count; i++) {
+        const Lowered *lowered = &emitter->code[i];
+        if (!is_branch(lowered->op))
+            continue;
+        uint32_t own = placements[i].own;
+        Step *step = &emitter->plan->steps.items[own];
+        step->branch.closer = (int32_t)(placements[placements[i].closer].first - own);
+        if (lowered->op == OP_if || lowered->op == OP_endloop)
+            step->branch.target = (int32_t)(placements[lowered->value].own + 1 - own);
+        else if (lowered->op == OP_call)
+            step->branch.target = (int32_t)(placements[lowered->value].first - own);
+    }
+}
+
+// The first instruction from which no device atomic can be reached; the length if that is unknown.
+static uint32_t end_of_atomics(const Program *program) {
+    uint32_t end = 0, outer_loop_end = 0;
+    for (uint32_t i = 0; i < program->code.count; i++) {
+        const Lowered *lowered = &program->code.items[i];
+        if (lowered->op == OP_loop && i >= outer_loop_end)
+            outer_loop_end = lowered->value;
+        if (is_device_atomic(lowered->op))
+            end = (i > outer_loop_end ? i : outer_loop_end) + 1;
+    }
+    return end < program->first_entry ? end : program->code.count;
+}
+
+bool emit_steps(Plan *plan, Error *error) {
+    uint32_t length = plan->program.code.count;
+    Emitter emitter = {.plan = plan,
+                       .code = plan->program.code.items,
+                       .placements = calloc(length + 1, sizeof(Placement)),
+                       .closers = {length},
+                       .next_bounce = BOUNCE_INTERVAL};
+    if (!emitter.placements)
+        return FAIL_NO_MEMORY(error);
+    uint32_t turn_end = plan->atomics == ATOMICS_RETURN ? end_of_atomics(&plan->program) : length;
+    for (uint32_t i = 0; i < length; i++) {
+        if (i == turn_end)
+            add_step(&emitter, plan->engine.pass_turn, &emitter.code[i]);
+        add_instruction(&emitter, i);
+    }
+    emitter.placements[length].first = plan->steps.count;
+    add_step(&emitter, plan->engine.leave_function, &emitter.code[length - 1]);
+    if (!emitter.failed)
+        resolve_jumps(&emitter);
+
+    uint32_t functions = 1 + (emitter.calls < MAX_CALL_DEPTH ? emitter.calls : MAX_CALL_DEPTH);
+    plan->parked_count = functions * emitter.most_ifs;
+    plan->frame_count = functions * (emitter.most_loops + 1);
+    free(emitter.placements);
+    return !emitter.failed || FAIL_NO_MEMORY(error);
+}

@@ -1,0 +1,116 @@
+// Atomics, lane by lane in order. emu/ledger.h says how those on device memory stay in order.
+#include "spec/atomics.h"
+
+#include "emu/vector/access.h"
+
+typedef struct {
+    Access access;
+    Row values, seconds;
+    char *results; // NULL if nothing is returned
+} Atomics;
+
+INLINE uint32_t *word_at(const Atomics *atomics, size_t block, size_t lane) {
+    return (uint32_t *)(atomics->access.origin + row_block(atomics->access.offsets, block)[lane]);
+}
+
+INLINE uint32_t apply_lane(const Atomics *atomics, Op op, bool returns, size_t block, size_t lane,
+                           uint32_t old) {
+    uint32_t second = op == OP_atomic_cas ? row_block(atomics->seconds, block)[lane] : 0;
+    uint32_t word = atomic_result(op, old, row_block(atomics->values, block)[lane], second);
+    if (returns)
+        block_of(atomics->results, block)[lane] = old;
+    return word;
+}
+
+INLINE void apply_in_memory(const Atomics *atomics, Op op, bool returns, size_t block, size_t lane) {
+    uint32_t *word = word_at(atomics, block, lane);
+    *word = apply_lane(atomics, op, returns, block, lane, *word);
+}
+
+INLINE void apply_directly(const Team *team, Atomics atomics, Op op, bool returns) {
+    if (atomics.access.bytes.high - atomics.access.bytes.low == sizeof(uint32_t)) {
+        size_t first = lowest_lane(team->active);
+        uint32_t *shared = word_at(&atomics, first / BLOCK_LANES, first % BLOCK_LANES);
+        uint32_t word = *shared;
+        FOR_EACH_BIT (block, team->blocks)
+            FOR_EACH_BIT (lane, team->active[block])
+                word = apply_lane(&atomics, op, returns, block, lane, word);
+        *shared = word;
+        return;
+    }
+    FOR_EACH_BIT (block, team->blocks) {
+        if (team->active[block] != UINT32_MAX) {
+            FOR_EACH_BIT (lane, team->active[block])
+                apply_in_memory(&atomics, op, returns, block, lane);
+            continue;
+        }
+        UNROLLED for (size_t lane = 0; lane < BLOCK_LANES; lane++) {
+            apply_in_memory(&atomics, op, returns, block, lane);
+        }
+    }
+}
+
+NOINLINE static void defer(const Team *team, const Atomics *atomics, Op op, Route route) {
+    Ledger *ledger = &team->worker->ledger;
+    FOR_EACH_BIT (block, team->blocks) {
+        FOR_EACH_BIT (lane, team->active[block]) {
+            LedgerEntry entry = {word_at(atomics, block, lane),
+                                 row_block(atomics->values, block)[lane], op};
+            if (route == ROUTE_SHARED)
+                apply_shared(op, entry.word, entry.value);
+            else
+                ledger->entries[ledger->entry_count++] = entry;
+        }
+    }
+}
+
+// All that does not depend on the operation. False if the step is over; *next is then its result.
+NOINLINE static bool prepare_atomics(Step *step, Team *team, bool is_local, Op op, Atomics *atomics,
+                                     Step **next) {
+    if (step->result_count && merges(step, team))
+        move_to_row(team, step->result);
+    atomics->values = spelled_source(step, team, SOURCE_VALUE);
+    atomics->seconds = spelled_source(step, team, step->source_count - 1);
+    if (unlikely(!locate(step, team, is_local, sizeof(uint32_t), &atomics->access))) {
+        *next = access_lane_by_lane(step, team);
+        return false;
+    }
+    atomics->results = step->result_count ? result_row(step, team, 0) : NULL;
+    if (atomics->results)
+        set_varying(result(step, team, 0), atomics->results);
+    if (is_local) {
+        note_local_write(team, atomics->access.bytes.high);
+        return true;
+    }
+    uintptr_t shift;
+    Route route = ledger_route(team->worker, atomics->access.bytes, needs_turn(step), &shift);
+    atomics->access.origin += shift;
+    if (route == ROUTE_SHARED || route == ROUTE_ENTRIES)
+        defer(team, atomics, op, route);
+    *next = route == ROUTE_CANCELLED ? stop_team(team, TEAM_FAILED) : step + 1;
+    return route == ROUTE_DIRECT;
+}
+
+INLINE Step *run_atomic(Step *step, Team *team, Op op) {
+    Atomics atomics;
+    Step *next;
+    if (!prepare_atomics(step, team, step->op != op, op, &atomics, &next))
+        return next;
+    if (atomics.results)
+        apply_directly(team, atomics, op, true);
+    else
+        apply_directly(team, atomics, op, false);
+    return step + 1;
+}
+
+#define DEFINE(name, ...)                                                                          \
+    HANDLER(op_atomic_##name) {                                                                    \
+        return run_atomic(step, team, OP_atomic_##name);                                           \
+    }
+ISA_ATOMICS(DEFINE)
+
+void add_atomics(Engine *engine) {
+#define ADD(name, ...)                                                                             \
+    engine->run[OP_atomic_##name] = engine->run[OP_local_atomic_##name] = op_atomic_##name;
+    ISA_ATOMICS(ADD)
+}

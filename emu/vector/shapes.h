@@ -1,0 +1,163 @@
+// Integer instructions whose operands are all uniform or patterns: shortcuts that take scalar time,
+// and behind them a memo of what the instruction gave before. See emu/pattern.h.
+#ifndef EMU_VECTOR_SHAPES_H
+#define EMU_VECTOR_SHAPES_H
+
+#include "emu/vector/handler.h"
+
+// An instruction's arithmetic on vectors: one for each source register and each result register.
+typedef void Apply(const Vec *in, Vec *out);
+
+// The least and greatest lane, as the instruction reads them.
+typedef struct {
+    int64_t least, most;
+} Range;
+
+INLINE bool find_range(const Team *team, const Register *value, bool is_signed, Range *range) {
+    range->least = is_signed ? (int64_t)(int32_t)value->base : (int64_t)value->base;
+    range->most = range->least + shape_pattern(team, value->shape)->span;
+    return range->most <= (is_signed ? (int64_t)INT32_MAX : (int64_t)UINT32_MAX);
+}
+
+INLINE uint32_t apply_to_words(Apply *apply, uint32_t a, uint32_t b, uint32_t c) {
+    Vec in[MAX_SOURCES] = {vec_splat(a), vec_splat(b), vec_splat(c)}, out[2];
+    apply(in, out);
+    return out[0][0];
+}
+
+INLINE uint64_t memo_operand(const Register *value, uint32_t base) {
+    return (uint64_t)value->shape << 32 | base;
+}
+
+INLINE uint32_t memo_hash(Op op, const uint64_t operands[3]) {
+    uint64_t mixed = (operands[0] + op) * UINT64_C(0x9E3779B97F4A7C15) +
+                     operands[1] * UINT64_C(0xC2B2AE3D27D4EB4F) +
+                     operands[2] * UINT64_C(0x165667B19E3779F9);
+    return (uint32_t)(mixed >> 48) % MEMO_SLOTS;
+}
+
+INLINE const Memo *find_memo(const PatternTable *table, Op op, const uint64_t operands[3]) {
+    for (uint32_t slot = memo_hash(op, operands); table->memo_slots[slot];
+         slot = (slot + 1) % MEMO_SLOTS) {
+        const Memo *memo = &table->memos[table->memo_slots[slot] - 1];
+        if (likely(memo->op == op && memo->operands[0] == operands[0] &&
+                   memo->operands[1] == operands[1] && memo->operands[2] == operands[2]))
+            return memo;
+    }
+    return NULL;
+}
+
+// Works the step out for every lane, remembers that, and runs it again; or runs it on rows if the
+// step or the table has had enough.
+#define learn_memo OWN_NAME(learn_memo)
+Step *learn_memo(Step *step, Team *team, uint64_t a, uint64_t b, uint64_t c, Apply *apply);
+
+// What an instruction that splits a number into quotient and remainder divides by, else 0.
+INLINE uint32_t divisor_of(Op op, uint32_t operand) {
+    switch (op) {
+    case OP_shr:
+    case OP_sar: return 1U << operand % 32;
+    case OP_and: return operand & (operand + 1) ? 0 : operand + 1;
+    case OP_idiv:
+    case OP_imod: return (int32_t)operand > 0 ? operand : 0;
+    case OP_udiv:
+    case OP_umod: return operand;
+    default: return 0;
+    }
+}
+
+// Drops the part of each base that only adds a constant to the result, so that workgroups share
+// memos although their bases differ.
+INLINE void reduce_bases(Op op, const Team *team, const Register *const in[3], uint32_t bases[3]) {
+    Range range;
+    if (op == OP_iadd || op == OP_isub || op == OP_ineg || op == OP_not) {
+        bases[0] = bases[1] = 0;
+    } else if (op == OP_imul || op == OP_imad) {
+        bases[2] = 0;
+        if (in[1]->shape == SHAPE_UNIFORM)
+            bases[0] = 0;
+        else if (in[0]->shape == SHAPE_UNIFORM)
+            bases[1] = 0;
+    } else if (in[1]->shape == SHAPE_UNIFORM) {
+        uint32_t divisor = divisor_of(op, bases[1]);
+        if (op == OP_shl)
+            bases[0] = 0;
+        else if (divisor && find_range(team, in[0], true, &range) && range.least >= 0)
+            bases[0] = op == OP_shr || op == OP_sar || op == OP_and ? bases[0] & (divisor - 1)
+                                                                    : bases[0] % divisor;
+    }
+}
+
+// Whether the result is one operand's pattern on a new base, and if so which shape that is.
+INLINE bool keeps_shape(Op op, const Team *team, const Register *const in[3],
+                        const uint32_t reduced[3], int32_t *shape) {
+    const Register *a = in[0], *b = in[1];
+    bool is_signed = op == OP_imin || op == OP_imax || op == OP_iclamp;
+    Range x, y, z;
+    switch (op) {
+    case OP_iadd: *shape = a->shape | b->shape; return !a->shape || !b->shape;
+    case OP_isub: *shape = a->shape; return !b->shape;
+    case OP_imad: *shape = in[2]->shape; return !a->shape && !b->shape;
+    case OP_imin:
+    case OP_imax:
+    case OP_umin:
+    case OP_umax:
+        if (!find_range(team, a, is_signed, &x) || !find_range(team, b, is_signed, &y))
+            return false;
+        *shape = (x.most <= y.least) == (op == OP_imin || op == OP_umin) ? a->shape : b->shape;
+        return x.most <= y.least || y.most <= x.least;
+    case OP_iclamp:
+        *shape = a->shape;
+        return find_range(team, a, true, &x) && find_range(team, b, true, &y) &&
+               find_range(team, in[2], true, &z) && y.most <= x.least && x.most <= z.least;
+    default:
+        // A division in which all lanes have the same quotient.
+        *shape = op == OP_and || op == OP_imod || op == OP_umod ? a->shape : SHAPE_UNIFORM;
+        return !b->shape && find_range(team, a, true, &x) && x.least >= 0 &&
+               reduced[0] + (x.most - x.least) < divisor_of(op, b->base);
+    }
+}
+
+INLINE Step *run_shaped(Step *step, Team *team, Op op, Apply *apply, unsigned sources) {
+    static const Register zero = {0};
+    const Register *const in[3] = {source(step, team, 0),
+                                   sources > 1 ? source(step, team, 1) : &zero,
+                                   sources > 2 ? source(step, team, 2) : &zero};
+    uint32_t reduced[3] = {in[0]->base, in[1]->base, in[2]->base};
+    uint32_t base = apply_to_words(apply, reduced[0], reduced[1], reduced[2]);
+    reduce_bases(op, team, in, reduced);
+    int32_t shape;
+    if (!keeps_shape(op, team, in, reduced, &shape)) {
+        if (!(step->flags & STEP_STEERS))
+            return prepare_rows(step, team);
+        uint64_t key[3] = {memo_operand(in[0], reduced[0]), memo_operand(in[1], reduced[1]),
+                           memo_operand(in[2], reduced[2])};
+        const Memo *memo = find_memo(&team->worker->table, op, key);
+        if (unlikely(!memo))
+            return learn_memo(step, team, key[0], key[1], key[2], apply);
+        base += memo->excess;
+        shape = memo->shape;
+    }
+    set_shaped(result(step, team, 0), base, shape);
+    NEXT;
+}
+
+// When the operands' ranges do not meet, every lane compares as their bases do.
+INLINE Step *compare_shaped(Step *step, Team *team, Op op, Apply *apply) {
+    const Register *a = source(step, team, 0), *b = source(step, team, 1);
+    bool is_signed = op >= OP_icmp_eq && op <= OP_icmp_ge;
+    Range x, y;
+    if (find_range(team, a, is_signed, &x) && find_range(team, b, is_signed, &y) &&
+        (x.most < y.least || y.most < x.least)) {
+        write_predicate(step, team, (Mask){0} + apply_to_words(apply, a->base, b->base, 0));
+        NEXT;
+    }
+    uint64_t key[3] = {memo_operand(a, a->base), memo_operand(b, b->base), 0};
+    const Memo *memo = find_memo(&team->worker->table, op, key);
+    if (unlikely(!memo))
+        return learn_memo(step, team, key[0], key[1], key[2], apply);
+    write_predicate(step, team, memo->holds);
+    NEXT;
+}
+
+#endif
