@@ -26,6 +26,7 @@ include decode/Makemodule.am
 include decode/lower/Makemodule.am
 include emu/Makemodule.am
 include trace/Makemodule.am
+include runtime/Makemodule.am
 include tools/Makemodule.am
 include examples/Makemodule.am
 include docs/Makemodule.am
