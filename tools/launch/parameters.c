@@ -32,7 +32,7 @@ static void list_flag_for(const Parameter *parameter, char list[LIST_SIZE]) {
 static const Parameter *find_parameter(const Kernel *kernel, Span name, Error *error) {
     Suggestion suggestion = suggestion_for(name.start, name.length);
     for (size_t i = 0; i < kernel->parameters.count; i++)
-        if (span_is(name, kernel->parameters.items[i].name))
+        if (span_equals(name, kernel->parameters.items[i].name))
             return &kernel->parameters.items[i];
     char list[LIST_SIZE] = "";
     for (size_t i = 0; i < kernel->parameters.count; i++) {
@@ -89,9 +89,9 @@ static bool parse_new_buffer(Span text, Buffer *buffer, Error *error) {
     if (type != declared)
         return FAIL(error, STATUS_USAGE, "'%s' is a buffer of %s, not %s", buffer->parameter->name,
                     isa_types[declared].name, isa_types[type].name);
-    if (span_is(inner[1], ":iota"))
+    if (span_equals(inner[1], ":iota"))
         buffer->contents = CONTENTS_IOTA;
-    else if (span_is(inner[1], ":random"))
+    else if (span_equals(inner[1], ":random"))
         buffer->contents = CONTENTS_RANDOM;
     else if (inner[1].length)
         return FAIL(error, STATUS_USAGE, "only :iota or :random may follow the count, not '%.*s'",

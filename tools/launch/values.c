@@ -13,7 +13,7 @@ Span span_of(const char *text) {
     return (Span){text, strlen(text)};
 }
 
-bool span_is(Span span, const char *text) {
+bool span_equals(Span span, const char *text) {
     return strlen(text) == span.length && memcmp(span.start, text, span.length) == 0;
 }
 
@@ -53,7 +53,7 @@ bool parse_unsigned(Span text, const char *what, uint64_t min, uint64_t max, uin
 
 bool parse_type(Span text, Type *type, Error *error) {
     for (*type = TYPE_FIRST_ELEMENT; *type <= TYPE_LAST_ELEMENT; ++*type)
-        if (span_is(text, isa_types[*type].name))
+        if (span_equals(text, isa_types[*type].name))
             return true;
     return FAIL(error, STATUS_USAGE,
                 "unknown type '%.*s'; the types are u8, i8, u16, i16, u32, i32, f16, bf16, f32 and "

@@ -6,7 +6,7 @@
 #include "support/diagnostic.h"
 
 Span span_of(const char *text);
-bool span_is(Span span, const char *text);
+bool span_equals(Span span, const char *text);
 
 // Cuts `text` at its first `room - 1` separators. Gives the number of fields.
 size_t split_fields(Span text, char separator, Span *fields, size_t room);
