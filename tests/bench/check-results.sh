@@ -3,4 +3,4 @@
 set -eu
 build=$PWD
 cd "$(dirname "$0")/../.."
-exec "$build/bench-kernels" --columns emu,baseline,avx2,avx512 --scale 0.001 --repetitions 1
+exec "$build/bench-kernels" --columns emu,baseline,avx2,avx512 --scale 0.01 --repetitions 1

@@ -8,7 +8,7 @@
 #include "emu/emu.h"
 #include "tests/bench/clock.h"
 
-#define OCLGRIND_SCALE (1.0 / 256)
+#define OCLGRIND_SCALE (1.0 / 64)
 
 const char *const column_names[COLUMN_COUNT] = {"c",    "emu",    "one",  "baseline",
                                                 "avx2", "avx512", "pocl", "oclgrind"};
@@ -95,6 +95,8 @@ static double time_columns(Trial trial, double scale, Column first, Column last,
     Peer *peer = plan->peers[last];
     if (peer)
         peer_load(peer, trial.workload->name, &trial.job, trial.module->kernels.items->workgroup);
+    if (peer && last == COLUMN_POCL)
+        peer_run(peer); // it finishes compiling a kernel at the first launch
     unsigned repetitions = last == COLUMN_OCLGRIND ? 1 : plan->repetitions;
     for (unsigned repetition = 0; repetition < repetitions; repetition++)
         for (Column column = first; column <= last; column++)

@@ -126,7 +126,6 @@ void peer_load(Peer *peer, const char *name, const Job *job, const uint32_t work
         peer->local[i] = workgroup[i];
         peer->global[i] = peer->local[i] * job->grid[i];
     }
-    peer_run(peer);
 }
 
 void peer_run(Peer *peer) {

@@ -11,7 +11,7 @@ typedef struct Peer Peer;
 // Compiles the kernels. NULL, with the reason, if the peer is missing. 0 threads is its default.
 Peer *peer_open(PeerKind kind, unsigned threads, Error *error);
 
-// Binds a job's buffers in place, and runs it once so that no compiling is left.
+// Binds a job's buffers in place, for any number of runs.
 void peer_load(Peer *peer, const char *name, const Job *job, const uint32_t workgroup[3]);
 void peer_run(Peer *peer);
 void peer_unload(Peer *peer);

@@ -126,7 +126,8 @@ static void matmul(Job *job, double scale) {
 }
 
 static void gemm(Job *job, double scale) {
-    matrices(job, scaled(500, cbrt(scale)), scaled(250, cbrt(scale)), GEMM_TILE);
+    // Mostly the depth shrinks, so that a small size still has workgroups for several threads.
+    matrices(job, scaled(500, pow(scale, 1.0 / 6)), scaled(250, pow(scale, 2.0 / 3)), GEMM_TILE);
 }
 
 static void reduction(Job *job, double scale) {
