@@ -110,7 +110,7 @@ static void write_long_kernel(const char *path) {
     FILE *file = open_file(path, "w");
     fputs(".kernel long\n", file);
     for (unsigned i = 0; i < LONG_KERNEL / 8; i++) {
-        unsigned r = i % 200;
+        unsigned r = 4 + i % 200;
         fprintf(file,
                 "    mov_imm r%u, %u ; a comment\n    ucmp_lt p1, r%u, r%u\n    if p1\n"
                 "        device_load_u32 r%u, r0\n        fma r%u, r%u, r2, r3\n"
