@@ -59,7 +59,7 @@ static bool parse_line(Assembler *assembler, uint32_t line) {
         } else if (word.length && word.start[0] == '.') {
             return parse_directive(assembler, word) &&
                    (scan_at_line_end(scanner) ||
-                    scan_fail_expected(scanner, "the end of the line"));
+                    SCAN_FAIL_EXPECTED(scanner, "the end of the line"));
         } else {
             scanner->at = word.start;
             return add_instruction(assembler, line);

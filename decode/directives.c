@@ -23,7 +23,7 @@ static const char *const directive_names[DIRECTIVE_COUNT] = {
 static bool parse_count(Scanner *scanner, Span *span, uint32_t *count) {
     *span = scan_term(scanner);
     if (span->length == 0)
-        return scan_fail_expected(scanner, "a number");
+        return SCAN_FAIL_EXPECTED(scanner, "a number");
     LiteralKind kind;
     return parse_literal(scanner, *span, count, &kind) &&
            ((kind != LITERAL_FLOAT && span->start[0] != '-') ||
@@ -64,7 +64,7 @@ static bool parse_type(Scanner *scanner, Parameter *parameter) {
                              "with [] for a buffer");
     parameter->is_buffer = scan_character(scanner, '[');
     return !parameter->is_buffer || scan_character(scanner, ']') ||
-           scan_fail_expected(scanner, "']': a buffer's length is given at launch");
+           SCAN_FAIL_EXPECTED(scanner, "']': a buffer's length is given at launch");
 }
 
 // .param name ":" type
@@ -80,7 +80,7 @@ static bool parse_parameter(Assembler *assembler, Kernel *kernel) {
     if (kernel->parameters.count > MAX_REGISTERS)
         return SCAN_FAIL(scanner, *span, "a kernel has at most %d parameters", MAX_REGISTERS);
     if (!scan_character(scanner, ':'))
-        return scan_fail_expected(scanner, "a colon and a type, as in '.param x: f32[]'");
+        return SCAN_FAIL_EXPECTED(scanner, "a colon and a type, as in '.param x: f32[]'");
     return parse_type(scanner, parameter);
 }
 

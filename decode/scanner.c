@@ -107,11 +107,11 @@ Span scan_term(Scanner *scanner) {
     return scan_run(scanner, true);
 }
 
-bool scan_fail_expected(Scanner *scanner, const char *expected) {
+void scan_expected(Scanner *scanner, const char *expected) {
     Span next = scan_term(scanner);
     const char *hint =
         next.length == 0 && peek(scanner) == '/' ? " (comments start with ; or #)" : "";
-    return SCAN_FAIL(scanner, next, "expected %s%s", expected, hint);
+    diagnose(scanner->error, scanner->source, next, "error", "expected %s%s", expected, hint);
 }
 
 bool scan_next_line(Scanner *scanner) {
@@ -149,7 +149,7 @@ bool scan_name(Scanner *scanner, const char *expected, Span *span, char **name) 
     Span inside = *span = scan_word(scanner);
     if (inside.length == 0) {
         if (!scan_character(scanner, '"'))
-            return scan_fail_expected(scanner, expected);
+            return SCAN_FAIL_EXPECTED(scanner, expected);
         for (bool escaped = false; escaped || peek(scanner) != '"'; scanner->at++) {
             if (is_line_break(peek(scanner)) || peek(scanner) == '\0')
                 return SCAN_FAIL(scanner, *span, "this string has no closing quote");

@@ -35,7 +35,8 @@ Span scan_term(Scanner *scanner); // a word that may also hold signs, as numbers
 bool scan_name(Scanner *scanner, const char *expected, Span *span, char **name);
 
 // Fails with "expected ...", at whatever is next.
-bool scan_fail_expected(Scanner *scanner, const char *expected);
+void scan_expected(Scanner *scanner, const char *expected);
+#define SCAN_FAIL_EXPECTED(scanner, expected) (scan_expected(scanner, expected), false)
 
 // Skips the rest of the line. False at the end of the text.
 bool scan_next_line(Scanner *scanner);

@@ -185,12 +185,12 @@ static bool scan_operand(Scanner *scanner, const char *expected, Term *term) {
     const char *start = scanner->at - negated; // blanks are skipped either way
     *term = (Term){.first = scan_term(scanner), .negated = negated};
     if (term->first.length == 0)
-        return scan_fail_expected(scanner, expected);
+        return SCAN_FAIL_EXPECTED(scanner, expected);
     const char *end = scanner->at;
     if (scan_character(scanner, ':')) {
         term->last = scan_word(scanner);
         if (term->last.length == 0)
-            return scan_fail_expected(scanner, "a register after the colon");
+            return SCAN_FAIL_EXPECTED(scanner, "a register after the colon");
         end = scanner->at;
     }
     term->whole = (Span){start, end - start};
@@ -201,7 +201,7 @@ static bool scan_operand(Scanner *scanner, const char *expected, Term *term) {
 static bool scan_operands(Scanner *scanner, Term terms[MAX_OPERANDS + 1], unsigned *count) {
     for (*count = 0; *count <= MAX_OPERANDS && !scan_at_line_end(scanner); ++*count) {
         if (*count > 0 && !scan_character(scanner, ','))
-            return scan_fail_expected(scanner, "a comma or the end of the line");
+            return SCAN_FAIL_EXPECTED(scanner, "a comma or the end of the line");
         if (!scan_operand(scanner, "an operand", &terms[*count]))
             return false;
     }
@@ -257,7 +257,7 @@ bool parse_statement(Scanner *scanner, Statement *statement) {
     }
     statement->mnemonic = scan_word(scanner);
     if (statement->mnemonic.length == 0)
-        return scan_fail_expected(scanner, "an instruction");
+        return SCAN_FAIL_EXPECTED(scanner, "an instruction");
     return parse_mnemonic(scanner, statement->mnemonic, &statement->instruction.op) &&
            parse_operands(scanner, statement);
 }

@@ -42,6 +42,9 @@ void suggestion_consider_span(Suggestion *suggestion, const char *name, size_t l
     if (length > MAX_SUGGESTED_LENGTH || suggestion->length > MAX_SUGGESTED_LENGTH ||
         suggestion->considered++ >= MAX_CANDIDATES)
         return;
+    if (length + suggestion->length - 2 * smaller(length, suggestion->length) >=
+        suggestion->distance)
+        return;
     size_t distance = edit_distance(suggestion->typed, suggestion->length, name, length);
     // A name that has to be replaced whole is not a near miss.
     if (distance >= suggestion->distance || (distance >= length && distance >= suggestion->length))
