@@ -3,6 +3,7 @@
 
 #include <sys/param.h>
 
+#include "runtime/parallel.h"
 #include "spec/lanes_f16.h"
 
 enum { BLOCK = 256 };
@@ -36,12 +37,12 @@ static void narrow_floats(Block *restrict block, Type type, const double *restri
     if (type == TYPE_F32)
         return;
     // An inexact f32 is made odd, so that rounding it again gives what rounding once would.
-    float excess[BLOCK];
+    float residue[BLOCK]; // only its sign matters, and the factor keeps that from underflowing
     for (int i = 0; i < BLOCK; i++)
-        excess[i] = (float)((values[i] - block->f32[i]) * 0x1p100);
+        residue[i] = (float)((values[i] - block->f32[i]) * 0x1p100);
     uint32_t halves[BLOCK];
     for (int i = 0; i < BLOCK; i += VECTOR_LANES) {
-        VecF lacks = (VecF)vec_load(&excess[i]);
+        VecF lacks = (VecF)vec_load(&residue[i]);
         Vec odd = round_to_odd(vec_load(&block->f32[i]), (Vec)(lacks > 0.0F), (Vec)(lacks < 0.0F));
         vec_store(&halves[i], type == TYPE_F16 ? lane_cvt_f16_f32(odd) : lane_cvt_bf16_f32(odd));
     }
@@ -56,27 +57,41 @@ uint64_t element_round(Type type, double value) {
     return bits;
 }
 
-static void store_block(uint8_t *to, Type type, size_t first, size_t count, const Block *block) {
-    size_t bytes = isa_types[type].bytes;
-    memcpy(to + first * bytes, block, MIN(count - first, BLOCK) * bytes);
+typedef struct Fill {
+    void (*make_block)(const struct Fill *fill, size_t first, Block *block);
+    uint8_t *to;
+    Type type;
+    double scale;
+    uint64_t seed;
+} Fill;
+
+static void fill_part(void *context, size_t start, size_t end) {
+    const Fill *fill = context;
+    size_t item_bytes = isa_types[fill->type].bytes, first = start / item_bytes;
+    for (size_t at = start; at < end; at += BLOCK * item_bytes, first += BLOCK) {
+        Block block;
+        fill->make_block(fill, first, &block);
+        memcpy(fill->to + at, &block, MIN(end - at, BLOCK * item_bytes));
+    }
 }
 
-void elements_iota(uint8_t *to, Type type, size_t count, double scale) {
-    for (size_t first = 0; first < count; first += BLOCK) {
-        Block block;
-        if (isa_types[type].is_float) {
-            double values[BLOCK];
-            for (int i = 0; i < BLOCK; i++)
-                values[i] = ((double)first + i) * scale;
-            narrow_floats(&block, type, values);
-        } else {
-            uint32_t values[BLOCK];
-            for (int i = 0; i < BLOCK; i++)
-                values[i] = ((uint32_t)first + i) * (uint32_t)(int64_t)scale;
-            narrow_integers(&block, type, values);
-        }
-        store_block(to, type, first, count, &block);
+static void make_iota(const Fill *fill, size_t first, Block *block) {
+    if (isa_types[fill->type].is_float) {
+        double values[BLOCK];
+        for (int i = 0; i < BLOCK; i++)
+            values[i] = ((double)first + i) * fill->scale;
+        narrow_floats(block, fill->type, values);
+    } else {
+        uint32_t values[BLOCK], step = (uint32_t)(int64_t)fill->scale, value = first * step;
+        for (int i = 0; i < BLOCK; i++, value += step)
+            values[i] = value;
+        narrow_integers(block, fill->type, values);
     }
+}
+
+void elements_iota(uint8_t *to, Type type, size_t count, double scale, unsigned threads) {
+    Fill fill = {make_iota, to, type, .scale = scale};
+    in_parts(count * isa_types[type].bytes, threads, fill_part, &fill);
 }
 
 static uint64_t split_mix(uint64_t seed, uint64_t index) {
@@ -97,22 +112,22 @@ static int random_bits(Type type) {
     }
 }
 
-void elements_random(uint8_t *to, Type type, size_t count, uint64_t seed) {
-    int bits = random_bits(type);
-    double unit = 1 / (double)(UINT64_C(1) << bits);
-    for (size_t first = 0; first < count; first += BLOCK) {
-        Block block;
-        if (isa_types[type].is_float) {
-            double values[BLOCK];
-            for (int i = 0; i < BLOCK; i++)
-                values[i] = (double)(int64_t)(split_mix(seed, first + i) >> (64 - bits)) * unit;
-            narrow_floats(&block, type, values);
-        } else {
-            uint32_t values[BLOCK];
-            for (int i = 0; i < BLOCK; i++)
-                values[i] = (uint32_t)(split_mix(seed, first + i) >> (64 - bits));
-            narrow_integers(&block, type, values);
-        }
-        store_block(to, type, first, count, &block);
+static void make_random(const Fill *fill, size_t first, Block *block) {
+    int bits = random_bits(fill->type);
+    if (isa_types[fill->type].is_float) {
+        double values[BLOCK], unit = 1 / (double)(UINT64_C(1) << bits);
+        for (int i = 0; i < BLOCK; i++)
+            values[i] = (double)(int64_t)(split_mix(fill->seed, first + i) >> (64 - bits)) * unit;
+        narrow_floats(block, fill->type, values);
+    } else {
+        uint32_t values[BLOCK];
+        for (int i = 0; i < BLOCK; i++)
+            values[i] = (uint32_t)(split_mix(fill->seed, first + i) >> (64 - bits));
+        narrow_integers(block, fill->type, values);
     }
+}
+
+void elements_random(uint8_t *to, Type type, size_t count, uint64_t seed, unsigned threads) {
+    Fill fill = {make_random, to, type, .seed = seed};
+    in_parts(count * isa_types[type].bytes, threads, fill_part, &fill);
 }

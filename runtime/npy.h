@@ -30,7 +30,7 @@ bool npy_read_header(FILE *stream, const char *name, NpyHeader *header, Error *e
 
 // Stores the elements little-endian and in C order, without a second copy of them.
 bool npy_read_elements(FILE *stream, const char *name, const NpyHeader *header, uint8_t *elements,
-                       Error *error);
+                       unsigned threads, Error *error);
 
 // Fails, with the NumPy call that mends the file, unless its elements are `type`'s.
 bool npy_check_type(const NpyHeader *header, const char *name, Type type, Error *error);

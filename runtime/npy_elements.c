@@ -5,11 +5,13 @@
 #include <sys/param.h>
 
 #include "runtime/npy.h"
+#include "runtime/parallel.h"
 
 enum { CHUNK_BYTES = 2 << 20 };
 
-static bool read_exactly(FILE *stream, const char *name, void *bytes, size_t size, Error *error) {
-    if (fread(bytes, 1, size, stream) == size)
+static bool read_exactly(FILE *stream, const char *name, void *bytes, size_t size, unsigned threads,
+                         Error *error) {
+    if (read_in_parts(stream, bytes, size, threads))
         return true;
     if (ferror(stream))
         return FAIL(error, STATUS_USAGE, "cannot read %s: %s", name, strerror(errno));
@@ -78,7 +80,7 @@ static bool read_transposed(FILE *stream, const char *name, const NpyHeader *hea
         for (size_t done = 0; ok && done < slab_size; done += room) {
             size_t slabs = MIN(slabs_at_once, slab_count - first);
             size_t count = MIN(room, slab_size - done);
-            ok = read_exactly(stream, name, chunk, slabs * count * item, error);
+            ok = read_exactly(stream, name, chunk, slabs * count * item, 1, error);
             if (ok)
                 WITH_CONSTANT_SIZE(item, scatter, &walk, elements + first * item, chunk, count,
                                    slabs)
@@ -88,10 +90,10 @@ static bool read_transposed(FILE *stream, const char *name, const NpyHeader *hea
 }
 
 bool npy_read_elements(FILE *stream, const char *name, const NpyHeader *header, uint8_t *elements,
-                       Error *error) {
+                       unsigned threads, Error *error) {
     bool ok = header->fortran_order && header->shape.rank > 1 && header->bytes
                   ? read_transposed(stream, name, header, elements, error)
-                  : read_exactly(stream, name, elements, header->bytes, error);
+                  : read_exactly(stream, name, elements, header->bytes, threads, error);
     if (ok && header->big_endian) {
         unsigned word_bytes =
             header->kind == 'c' ? MAX(header->item_bytes / 2, 1) : header->item_bytes;

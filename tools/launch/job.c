@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "runtime/elements.h"
+#include "runtime/parallel.h"
 #include "support/suggest.h"
 
 static bool choose_kernel(Job *job, const char *path, Error *error) {
@@ -123,7 +124,8 @@ static bool load_array(Job *job, const Request *request, FILE *file, Error *erro
     return npy_read_header(file, request->value, &header, error) &&
            claim_range(job, request, header.bytes, 1, error) &&
            check_host_holds(header.bytes, error) &&
-           npy_read_elements(file, request->value, &header, job->flat + request->offset, error);
+           npy_read_elements(file, request->value, &header, job->flat + request->offset,
+                             job->launch.threads, error);
 }
 
 static bool load_bytes(Job *job, const Request *request, FILE *file, Error *error) {
@@ -132,9 +134,11 @@ static bool load_bytes(Job *job, const Request *request, FILE *file, Error *erro
         fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
     if (!claim_range(job, request, size, 1, error) || !check_host_holds(size, error))
         return false;
-    // A pipe has no size, so the reading itself finds out whether the file fits.
-    size_t room = job->flags->flat_bytes - request->offset;
-    if (fread(job->flat + request->offset, 1, room, file) == room && getc(file) != EOF)
+    uint8_t *to = job->flat + request->offset;
+    // A pipe has no size, so only reading on finds out whether it fits.
+    size_t room = job->flags->flat_bytes - request->offset - size;
+    if (read_in_parts(file, to, size, job->launch.threads) &&
+        fread(to + size, 1, room, file) == room && getc(file) != EOF)
         return FAIL(error, STATUS_USAGE,
                     "the file runs past the %" PRIu64 " bytes of device memory; raise "
                     "--device-memory",
@@ -159,13 +163,13 @@ bool job_fill(Job *job, Error *error) {
     for (size_t i = 0; i < count; i++)
         if (requests[i].flag == FLAG_FILL_IOTA)
             elements_iota(job->flat + requests[i].offset, requests[i].type, requests[i].count,
-                          requests[i].scale);
+                          requests[i].scale, job->launch.threads);
     for (size_t i = 0; i < count; i++)
         if ((requests[i].flag == FLAG_ARG || requests[i].flag == FLAG_BUFFER) &&
             !load_file(job, &requests[i], error))
             return blame_request(error, &requests[i]);
     for (size_t i = 0; i < job->buffers.count; i++)
-        if (!buffer_fill(&job->buffers.items[i], error))
+        if (!buffer_fill(&job->buffers.items[i], job->launch.threads, error))
             return blame_request(error, job->buffers.items[i].request);
     return true;
 }

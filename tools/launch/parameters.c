@@ -178,16 +178,18 @@ bool parameters_bind(const Kernel *kernel, const LaunchFlags *flags, uint32_t *a
            FAIL(error, STATUS_USAGE, "missing parameters: add%s", missing);
 }
 
-bool buffer_fill(const Buffer *buffer, Error *error) {
+bool buffer_fill(const Buffer *buffer, unsigned threads, Error *error) {
     Type type = buffer->parameter->type;
     size_t count = buffer->layout.bytes / isa_types[type].bytes;
     switch (buffer->contents) {
     case CONTENTS_ZEROS: break;
-    case CONTENTS_IOTA: elements_iota(buffer->bytes, type, count, 1); break;
-    case CONTENTS_RANDOM: elements_random(buffer->bytes, type, count, buffer->position); break;
+    case CONTENTS_IOTA: elements_iota(buffer->bytes, type, count, 1, threads); break;
+    case CONTENTS_RANDOM:
+        elements_random(buffer->bytes, type, count, buffer->position, threads);
+        break;
     case CONTENTS_FILE:
         return npy_read_elements(buffer->file, buffer->request->value, &buffer->layout,
-                                 buffer->bytes, error);
+                                 buffer->bytes, threads, error);
     }
     return true;
 }

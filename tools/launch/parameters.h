@@ -27,7 +27,7 @@ bool parameters_bind(const Kernel *kernel, const LaunchFlags *flags, uint32_t *a
 // The buffer that a --print or --save names, or NULL.
 const Buffer *buffers_find(const Buffers *buffers, const Kernel *kernel, Span name, Error *error);
 
-bool buffer_fill(const Buffer *buffer, Error *error);
+bool buffer_fill(const Buffer *buffer, unsigned threads, Error *error);
 
 void buffers_free(Buffers *buffers);
 

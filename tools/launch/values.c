@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "decode/scanner.h"
 #include "runtime/elements.h"
 
 Span span_of(const char *text) {
@@ -111,14 +112,11 @@ bool parse_scalar(Span text, Type type, uint64_t *bits, Error *error) {
 }
 
 bool parse_register_value(Span text, uint32_t *bits, Error *error) {
-    const char *digits = text.start + strspn(text.start, " +-");
-    bool is_float = strpbrk(digits, is_hex(digits) ? ".pP" : ".eEnN") != NULL; // inf, nan
-    uint64_t word = 0;
-    bool ok = is_float ? parse_scalar(text, TYPE_F32, &word, error)
-                       : parse_integer(text, "a register", INT32_MIN, UINT32_MAX, (int64_t *)&word,
-                                       error);
-    *bits = (uint32_t)word;
-    return ok;
+    Source source = {"", text.start, text.length};
+    LiteralKind kind;
+    return parse_literal(&(Scanner){.source = &source, .error = error}, text, bits, &kind) ||
+           FAIL(error, STATUS_USAGE,
+                "VALUE must be an integer that fits 32 bits, or a float that fits f32");
 }
 
 bool parse_scale(Span text, Type type, double *scale, Error *error) {

@@ -22,7 +22,7 @@ bool is_number(Span text);
 // A number that fits `type`, as the bits of its one or two registers.
 bool parse_scalar(Span text, Type type, uint64_t *bits, Error *error);
 
-// An integer of either sign, or a float as f32 bits.
+// Whatever mov_imm takes: an integer of either sign, or a float as f32 bits.
 bool parse_register_value(Span text, uint32_t *bits, Error *error);
 
 // A scale for elements_iota.
