@@ -1,0 +1,387 @@
+// Generated statements that use memory. Inputs are only read; each element of a plane belongs to
+// one thread; a table takes only atomics. Barriers surround every exception.
+#include <stdlib.h>
+#include <string.h>
+
+#include "tests/emu/generate_state.h"
+#include "tests/emu/model.h"
+
+enum { ORDER_PLAIN, ORDER_REVERSED, ORDER_SWAPPED, ORDER_ROTATED, ORDER_TRANSPOSED };
+
+typedef struct {
+    unsigned number;
+    bool wide;
+    Text text; // as an operand
+} Address;
+
+static uint32_t round_up(uint32_t value, uint32_t step) {
+    return (value + step - 1) / step * step;
+}
+
+// Either in a region that fits it exactly, or at the end of the last one.
+static Area new_area(Generator *g, bool is_local, uint32_t size) {
+    Area area = {.size = size, .is_local = is_local};
+    if (is_local) {
+        area.address = round_up(g->local_bytes, 16);
+        g->local_bytes = (uint32_t)area.address + size;
+        return area;
+    }
+    bool high = one_in(&g->random, 8);
+    Region *regions = g->result->scene.regions;
+    if (!g->last_region[high] || (g->region_count < MAX_REGIONS - 2 && one_in(&g->random, 2))) {
+        g->cursors[high] += ONE_OF(&g->random, 0, 0, 16, 4096);
+        regions[g->region_count++].address = g->cursors[high];
+        g->last_region[high] = g->region_count;
+    }
+    Region *region = &regions[g->last_region[high] - 1];
+    area.address = g->cursors[high];
+    region->size = area.address + size - region->address;
+    g->cursors[high] += round_up(size, one_in(&g->random, 2) ? 16 : 64);
+    return area;
+}
+
+static Address address_of(Generator *g, const Area *area, unsigned index, uint32_t stride,
+                          uint32_t offset) {
+    uint64_t base = area->address + offset;
+    bool far = (area->address + area->size) >> 32;
+    Address address = {.wide = !area->is_local && (far || one_in(&g->random, 10))};
+    unsigned low = address.number = claim(g, address.wide ? 2 : 1);
+    unsigned start = constant(g, (uint32_t)base);
+    if (one_in(&g->random, 3)) {
+        write_line(g, "imad r%u, r%u, r%u, r%u", low, index, constant(g, stride), start);
+    } else {
+        if (__builtin_popcount(stride) == 1 && one_in(&g->random, 2))
+            write_line(g, "shl r%u, r%u, r%u", low, index,
+                       constant(g, (uint32_t)__builtin_ctz(stride)));
+        else
+            write_line(g, "imul r%u, r%u, r%u", low, index, constant(g, stride));
+        write_line(g, "iadd r%u, r%u, r%u", low, low, start);
+    }
+    append(&address.text, address.wide ? "r%1$u:r%2$u" : "r%1$u", low, low + 1);
+    if (address.wide) {
+        write_line(g, "mov_imm r%u, %#x", low + 1, (uint32_t)(base >> 32));
+        if (base >> 32 != (area->address + area->size) >> 32 || one_in(&g->random, 3))
+            write_line(g, "@%s mov_imm r%u, %#x", comparison(g, "ucmp_lt", low, start).text,
+                       low + 1, (uint32_t)(base >> 32) + 1);
+    }
+    return address;
+}
+
+// Emits an access whose operands are `before`, the address and `after`. It runs only where
+// `required` holds, if that is given, and often under some other condition if not.
+static void emit_access(Generator *g, Op op, const char *before, Address address, const char *after,
+                        const Predicate *required) {
+    unsigned low = address.number;
+    Predicate p = required ? *required : (Predicate){""};
+    if (!required && slips(g)) {
+        bool is_byte = isa_ops[op].operands[0].type == TYPE_U8;
+        unsigned error = constant(g, is_byte || one_in(&g->random, 2) ? 0x40000000 : 1);
+        write_line(g, "@%s iadd r%u, r%u, r%u", condition(g, false).text, low, low, error);
+    }
+    if (!required && one_in(&g->random, 3))
+        p = condition(g, one_in(&g->random, 6));
+    if (p.text[0] && one_in(&g->random, 2)) {
+        unsigned half = low + (address.wide && one_in(&g->random, 2));
+        write_line(g, "select r%u, %s, r%u, $s", half, p.text, half);
+    }
+    const char *name = isa_ops[op].mnemonic;
+    if (!p.text[0]) {
+        write_line(g, "%s %s%s%s", name, before, address.text.items, after);
+    } else if (one_in(&g->random, 2)) {
+        write_line(g, "@%s %s %s%s%s", p.text, name, before, address.text.items, after);
+    } else {
+        write_line(g, "if %s", p.text);
+        write_line(g, "  %s %s%s%s", name, before, address.text.items, after);
+        write_line(g, "endif");
+    }
+    free(address.text.items);
+}
+
+static void transfer(Generator *g, const Area *area, bool stores, uint32_t size, Address address,
+                     const Predicate *required) {
+    static const Op narrowest[2][2] = {{OP_device_load_u8, OP_device_store_u8},
+                                       {OP_local_load_u8, OP_local_store_u8}};
+    Op op = (Op)(narrowest[area->is_local][stores] + (unsigned)__builtin_ctz(size));
+    unsigned last = g->pool - (size + 3) / 4, value = below(&g->random, last + 1);
+    unsigned likely = stores ? g->recent : address.number;
+    if (likely <= last && one_in(&g->random, 3))
+        value = likely;
+    Text operand = {0};
+    append(&operand, stores ? ", r%u" : "r%u, ", value);
+    emit_access(g, op, stores ? "" : operand.items, address, stores ? operand.items : "", required);
+    free(operand.items);
+    g->recent = value;
+}
+
+static uint32_t any_size(Generator *g) {
+    return ONE_OF(&g->random, 1, 2, 4, 4, 4, 4, 8, 16);
+}
+
+// Gives an index that is below `count`.
+static unsigned confine(Generator *g, Index index, uint32_t count) {
+    if (index.most < count)
+        return index.number;
+    unsigned result = claim(g, 1), choice = below(&g->random, 4);
+    if (choice == 0)
+        write_line(g, "umod r%u, r%u, r%u", result, index.number, constant(g, count));
+    else if (choice == 1)
+        write_line(g, "umin r%u, r%u, r%u", result, index.number, constant(g, count - 1));
+    else
+        write_line(g, "and r%u, r%u, r%u", result, index.number,
+                   constant(g, (1U << (31 - __builtin_clz(count))) - 1));
+    return result;
+}
+
+static Index any_index(Generator *g) {
+    switch (below(&g->random, 6)) {
+    case 0: return (Index){wild_index(g), UINT32_MAX};
+    case 1: return (Index){claim(g, 1), UINT32_MAX};
+    default: return bounded_index(g);
+    }
+}
+
+static void read_anywhere(Generator *g, const Area *area) {
+    uint32_t size = any_size(g);
+    while (size > area->size)
+        size /= 2;
+    uint32_t stride = size * ONE_OF(&g->random, 1, 1, 1, 1, 2, 3);
+    uint32_t count = (area->size - size) / stride + 1;
+    Index index = any_index(g);
+    if (one_in(&g->random, 4)) { // a stencil's neighbour, which the first threads lack
+        unsigned shifted = claim(g, 1);
+        write_line(g, "isub r%u, r%u, r%u", shifted, index.number,
+                   constant(g, 1 + below(&g->random, 20)));
+        index = (Index){shifted, UINT32_MAX};
+    }
+    if (index.most >= count && one_in(&g->random, 2)) {
+        Address address = address_of(g, area, index.number, stride, 0);
+        Predicate inside = comparison(g, "ucmp_lt", index.number, constant(g, count + slips(g)));
+        transfer(g, area, false, size, address, &inside);
+    } else {
+        unsigned element = confine(g, index, count + slips(g));
+        transfer(g, area, false, size, address_of(g, area, element, stride, 0), NULL);
+    }
+}
+
+void input_statement(Generator *g) {
+    Area *input = &PICK(&g->random, g->inputs);
+    uint32_t all = g->threads * g->workgroups;
+    if (!input->size)
+        *input =
+            new_area(g, false, ONE_OF(&g->random, 4 * all, 4 * all + 3, 16 * all, 1000, 16384));
+    read_anywhere(g, input);
+}
+
+static uint32_t owners(const Generator *g, bool is_local) {
+    return g->threads * (is_local ? 1 : g->workgroups);
+}
+
+static const Area *any_plane(Generator *g, bool is_local) {
+    Area *plane = &PICK(&g->random, g->planes[is_local]);
+    if (!plane->size) {
+        uint32_t stride = ONE_OF(&g->random, 1, 2, 4, 4, 4, 4, 4, 8, 8, 12, 16, 16, 32);
+        unsigned order = one_in(&g->random, 2) ? ORDER_PLAIN : below(&g->random, 5 - is_local);
+        *plane = new_area(g, is_local,
+                          stride * round_up(owners(g, is_local), order == ORDER_SWAPPED ? 32 : 1));
+        plane->stride = stride;
+        plane->order = order;
+        plane->turn = 1 + below(&g->random, 31);
+    }
+    return plane;
+}
+
+static unsigned own_element(Generator *g, const Area *plane) {
+    unsigned own = plane->is_local ? R_THREAD : R_GLOBAL;
+    if (plane->order == ORDER_PLAIN)
+        return own;
+    unsigned element = claim(g, 1);
+    uint32_t count = owners(g, plane->is_local);
+    if (plane->order == ORDER_REVERSED) {
+        write_line(g, "isub r%u, r%u, r%u", element, constant(g, count - 1), own);
+    } else if (plane->order == ORDER_SWAPPED) {
+        write_line(g, "xor r%u, r%u, r%u", element, own, constant(g, plane->turn));
+    } else if (plane->order == ORDER_ROTATED) {
+        write_line(g, "iadd r%u, r%u, r%u", element, own, constant(g, plane->turn));
+        write_line(g, "umod r%u, r%u, r%u", element, element, constant(g, count));
+    } else {
+        write_line(g, "imad r%u, r%d, r%u, r%d", element, R_THREAD, constant(g, g->workgroups),
+                   R_WORKGROUP);
+    }
+    return element;
+}
+
+static Address within_element(Generator *g, const Area *plane, unsigned element, uint32_t size) {
+    return address_of(g, plane, element, plane->stride,
+                      size * below(&g->random, plane->stride / size));
+}
+
+static void use_element(Generator *g, const Area *plane, unsigned element, bool stores) {
+    uint32_t size = one_in(&g->random, 2) ? 16 : any_size(g);
+    while (plane->stride % size)
+        size /= 2;
+    transfer(g, plane, stores, size, within_element(g, plane, element, size), NULL);
+}
+
+// Several accesses in a row, so that a store meets the register that was loaded from its place.
+void plane_statement(Generator *g) {
+    const Area *plane = any_plane(g, one_in(&g->random, 2));
+    for (unsigned count = 1 + below(&g->random, 3); count > 0; count--) {
+        g->claimed = 0;
+        unsigned element = own_element(g, plane);
+        use_element(g, plane, element, one_in(&g->random, 2));
+    }
+}
+
+static void emit_atomic(Generator *g, Op op, Address address, bool returns) {
+    static const char *const scopes[] = {", .device", ", .system"};
+    Text result = {0}, values = {0};
+    append(&result, "%s", "");
+    if (returns)
+        append(&result, "r%u, ", 1 + below(&g->random, g->pool - 1));
+    if (op == OP_atomic_cas || op == OP_local_atomic_cas)
+        append(&values, ", r%u", constant(g, 0));
+    if (one_in(&g->random, 3))
+        append(&values, ", r%u", constant(g, below(&g->random, 3)));
+    else
+        append(&values, ", $s");
+    append(&values, "%s", isa_ops[op].unit == UNIT_DEVICE ? PICK(&g->random, scopes) : "");
+    emit_access(g, op, result.items, address, values.items, NULL);
+    free(result.items);
+    free(values.items);
+}
+
+static Op in_memory(Op device_atomic, bool is_local) {
+    return is_local ? (Op)(device_atomic - OP_atomic_add + OP_local_atomic_add) : device_atomic;
+}
+
+static const Area *any_table(Generator *g, bool is_local) {
+    static const Op commuting[] = {OP_atomic_add, OP_atomic_add,  OP_atomic_add, OP_atomic_sub,
+                                   OP_atomic_min, OP_atomic_max,  OP_atomic_and, OP_atomic_or,
+                                   OP_atomic_xor, OP_atomic_imin, OP_atomic_imax};
+    Area *table = &PICK(&g->random, g->tables[is_local]);
+    if (!table->size) {
+        *table = new_area(g, is_local, 4 * ONE_OF(&g->random, 1, 3, 16, 256, 1500));
+        table->atomic = PICK(&g->random, commuting);
+    }
+    return table;
+}
+
+void atomic_statement(Generator *g) {
+    bool is_local = one_in(&g->random, 2);
+    Op any = (Op)(OP_atomic_add + below(&g->random, OP_atomic_fadd - OP_atomic_add + 1));
+    // A result in a loop may look like waiting, which changes the emulator's order of waves.
+    bool may_return = !g->ordered || (g->at.loops == 0 && g->at.function == 0);
+    bool returns = may_return && !one_in(&g->random, 3);
+    const Area *plane = any_plane(g, is_local);
+    if (plane->stride % 4 == 0 && one_in(&g->random, 3)) {
+        Address address = within_element(g, plane, own_element(g, plane), 4);
+        emit_atomic(g, in_memory(any, is_local), address, returns);
+        return;
+    }
+    const Area *table = any_table(g, is_local);
+    Address address = address_of(g, table, confine(g, any_index(g), table->size / 4), 4, 0);
+    Op op = g->ordered && one_in(&g->random, 2) ? any : table->atomic;
+    emit_atomic(g, in_memory(op, is_local), address, returns && g->ordered);
+}
+
+void exchange_statement(Generator *g) {
+    if (!g->at.converged)
+        return;
+    const Area *area = any_plane(g, !one_in(&g->random, 4));
+    use_element(g, area, own_element(g, area), true);
+    write_line(g, "barrier");
+    for (unsigned count = 1 + below(&g->random, 2); count > 0; count--) {
+        g->claimed = 0;
+        if (area->is_local) {
+            read_anywhere(g, one_in(&g->random, 3) ? any_table(g, true) : area);
+        } else if (area->order == ORDER_PLAIN) {
+            unsigned other = confine(g, any_index(g), g->threads), element = claim(g, 1);
+            write_line(g, "imad r%u, r%d, r%u, r%u", element, R_WORKGROUP, constant(g, g->threads),
+                       other);
+            use_element(g, area, element, false);
+        }
+    }
+    write_line(g, "barrier");
+}
+
+// A word of the workgroup's gets one thread's value, or one value from any number of threads.
+void leader_statement(Generator *g) {
+    Area slots = new_area(g, false, 4 * g->workgroups);
+    Address address = address_of(g, &slots, R_WORKGROUP, 4, 0);
+    if (g->at.loops == 0 && g->at.function == 0 && one_in(&g->random, 2)) {
+        Text value = {0};
+        append(&value, ", r%d", one_in(&g->random, 2) ? R_WORKGROUP : R_ARGUMENT);
+        emit_access(g, OP_device_store_u32, "", address, value.items, NULL);
+        free(value.items);
+    } else {
+        uint32_t thread = one_in(&g->random, 2) ? 0 : below(&g->random, g->threads);
+        Predicate leads = comparison(g, "icmp_eq", R_THREAD, constant(g, thread));
+        transfer(g, &slots, true, 4, address, &leads);
+    }
+}
+
+// Each thread has a tile of four rows, whose stride is the tile's fourth part.
+void fragment_statement(Generator *g) {
+    enum { PRODUCT_COST = 128 };
+    if (g->threads > 320 || g->cost + g->at.repeats * PRODUCT_COST > g->budget)
+        return;
+    if (!g->tiles.size) {
+        uint32_t stride = ONE_OF(&g->random, 64, 80, 128);
+        g->tiles = new_area(g, true, g->threads * stride);
+        g->tiles.stride = stride;
+    }
+    const Area *tiles = &g->tiles;
+    uint32_t row = tiles->stride / FRAGMENT_SIDE;
+    unsigned numbers[3];
+    for (unsigned i = 0; i < 3; i++) {
+        numbers[i] = one_in(&g->random, 2) ? 0 : below(&g->random, MODEL_FRAGMENTS);
+        g->claimed = 0;
+        use_element(g, tiles, R_THREAD, true);
+        g->claimed = 0;
+        Address address = address_of(g, tiles, R_THREAD, tiles->stride, 0);
+        free(address.text.items);
+        unsigned stride = constant(g, i == 2 ? row : ONE_OF(&g->random, row, row, 16, 4, 0));
+        if (i < 2) {
+            write_line(g, "$gmma_load_%c r%u, r%u, r%u", "ab"[i], numbers[i], address.number,
+                       stride);
+        } else {
+            write_line(g, "$gmma_compute r%u, r%u, r%u", numbers[0], numbers[1], numbers[2]);
+            write_line(g, "$gmma_store_c r%u, r%u, r%u", address.number, stride, numbers[2]);
+        }
+    }
+    g->claimed = 0;
+    use_element(g, tiles, R_THREAD, false);
+    g->cost += g->at.repeats * PRODUCT_COST;
+}
+
+void keep(Generator *g, unsigned number) {
+    // With the whole pool claimed, the address disturbs nothing that is still to be kept.
+    uint64_t claimed = g->claimed;
+    g->claimed = (UINT64_C(1) << MAX_POOL) - 1;
+    if (number >= R_SPARE && number < R_THREAD)
+        g->claimed |= UINT64_C(1) << number;
+    Area area = new_area(g, false, 4 * owners(g, false));
+    Address address = address_of(g, &area, R_GLOBAL, 4, 0);
+    write_line(g, "device_store_u32 %s, r%u", address.text.items, number);
+    free(address.text.items);
+    g->claimed = claimed;
+}
+
+static int by_address(const void *left, const void *right) {
+    uint64_t a = ((const Region *)left)->address, b = ((const Region *)right)->address;
+    return (a > b) - (a < b);
+}
+
+void finish_memory(Generator *g) {
+    Scene *scene = &g->result->scene;
+    scene->local_bytes = g->local_bytes ?: 16;
+    qsort(scene->regions, g->region_count, sizeof(Region), by_address);
+    for (size_t i = 0; i < g->region_count; i++) {
+        Region *region = &scene->regions[i];
+        uint32_t *content = allocate(region->size / 4 + 1, 4);
+        Type type = (Type)ONE_OF(&g->random, TYPE_U32, TYPE_U32, TYPE_F32, TYPE_F32, TYPE_F16X2);
+        for (size_t word = 0; word <= region->size / 4; word++)
+            content[word] = (uint32_t)random_operand(&g->random, type);
+        region->bytes = (uint8_t *)content;
+    }
+}

@@ -1,0 +1,117 @@
+// What the parts of the kernel generator share. A statement is a few instructions that are safe
+// whatever the pool of registers holds, and leave anything there.
+#ifndef TESTS_EMU_GENERATE_STATE_H
+#define TESTS_EMU_GENERATE_STATE_H
+
+#include "tests/emu/generate.h"
+#include "tests/emu/random.h"
+
+enum { MAX_LOOPS = 3, MAX_FUNCTIONS = 3, MAX_POOL = 24, PLANES = 4, TABLES = 3 };
+
+// The registers outside the pool.
+enum {
+    R_SPARE = MAX_POOL, // for a statement that the pool has no room for
+    R_THREAD = R_SPARE + 32,
+    R_WORKGROUP,
+    R_GLOBAL,
+    R_ARGUMENT,
+    R_DELAY,
+    R_LOOPS, // a counter and a limit for each depth in each function
+    R_CONSTANTS = R_LOOPS + 2 * MAX_LOOPS * (MAX_FUNCTIONS + 1),
+};
+
+// A register, and the most that it can hold.
+typedef struct {
+    unsigned number;
+    uint32_t most;
+} Index;
+
+typedef struct {
+    uint64_t address;
+    uint32_t size; // 0 until first used
+    bool is_local;
+    uint32_t stride;      // of a plane: the bytes that each thread owns
+    unsigned order, turn; // of a plane: how threads map to elements
+    Op atomic;            // of a table: the one operation that it takes
+} Area;
+
+// Where in the code the next statement goes.
+typedef struct {
+    unsigned function; // 0 is the kernel's own code
+    unsigned depth, loops;
+    unsigned repeats; // the most times that it runs
+    Index counters[MAX_LOOPS];
+    bool converged;        // every thread that has not halted is here
+    bool uniform_loop;     // the innermost loop must be left by all threads together
+    bool uniform_function; // and so must the function
+    bool may_continue;
+} Context;
+
+typedef struct {
+    Random random;
+    Generated *result;
+    Text text;
+    Context at;
+    uint32_t threads, workgroups;
+    unsigned cost, budget; // instructions that a thread may run
+
+    unsigned pool, recent;
+    uint64_t claimed; // by the current statement
+    unsigned constant_count;
+    Text hoisted; // sets constants at the start of the kernel
+    uint32_t values[MAX_REGISTERS - R_CONSTANTS];
+
+    bool ordered; // results may depend on the emulator's order of atomics
+    Area inputs[2], planes[2][PLANES], tables[2][TABLES], tiles; // the pairs are device and local
+    size_t region_count, last_region[2];
+    uint64_t cursors[2]; // the next free address below 4 GiB, and above
+    uint32_t local_bytes;
+
+    struct {
+        unsigned cost;
+        bool uniform;
+    } functions[MAX_FUNCTIONS + 1];
+} Generator;
+
+// Adds a line. After printf's conversions, each of these becomes a random choice:
+//   $d  a register of the pool, to write       $s  any register, to read
+//   $i  a thread or workgroup number           $p  a predicate to write
+//   $q  a predicate to read                    $g  a guard, or usually none
+void write_line(Generator *g, const char *format, ...) __attribute__((format(printf, 2, 3)));
+// Registers in a row that nothing else in this statement uses.
+unsigned claim(Generator *g, unsigned count);
+unsigned constant(Generator *g, uint32_t value);
+
+// A predicate operand's text.
+typedef struct {
+    char text[4];
+} Predicate;
+
+Predicate any_predicate(Generator *g);
+// These write only registers that they claim.
+Predicate condition(Generator *g, bool uniform);
+// Holds where `left mnemonic right` does.
+Predicate comparison(Generator *g, const char *mnemonic, unsigned left, unsigned right);
+Index bounded_index(Generator *g);
+unsigned wild_index(Generator *g);
+
+void arithmetic_statement(Generator *g);
+void index_statement(Generator *g);
+void move_statement(Generator *g);
+void collective_statement(Generator *g);
+
+void input_statement(Generator *g);
+void plane_statement(Generator *g);
+void atomic_statement(Generator *g);
+void exchange_statement(Generator *g);
+void leader_statement(Generator *g);
+void fragment_statement(Generator *g);
+// Stores a register where nothing overwrites it.
+void keep(Generator *g, unsigned number);
+void finish_memory(Generator *g);
+
+static inline bool slips(Generator *g) {
+    return g->result->careless && one_in(&g->random, 8);
+}
+
+#endif

@@ -1,0 +1,89 @@
+// Runs a kernel's text on the emulator, in the ways that must all give one outcome.
+#ifndef TESTS_EMU_HARNESS_H
+#define TESTS_EMU_HARNESS_H
+
+#include "emu/emu.h"
+
+enum { MAX_REGIONS = 48, DEFAULT_MEMORY_BYTES = 65536, MAX_RECORDED_THREADS = 8192 };
+
+// A launch and its inputs, which no run changes.
+typedef struct {
+    // What stands between `.kernel probe` and `.end`. A bar ends a line, as a newline does.
+    const char *text;
+    uint32_t grid[3];      // a 0 stands for 1
+    uint32_t workgroup[3]; // likewise, unless all are 0
+    uint32_t wave_width, local_bytes;
+    uint32_t arguments[MAX_REGISTERS];
+    uint64_t max_instructions;
+    // They end at the first without a size, and hold zeros where they have no bytes. With none,
+    // there are DEFAULT_MEMORY_BYTES at address 0.
+    Region regions[MAX_REGIONS];
+} Scene;
+
+// The choices that change no result.
+typedef struct {
+    Vectors vectors;
+    unsigned threads;
+    bool observed, counted;
+} Setup;
+
+typedef struct {
+    Error error; // STATUS_OK after a run that succeeded
+    Region regions[MAX_REGIONS];
+    size_t region_count;
+    bool observed, counted;
+    Stats stats;
+    uint64_t observed_instructions;
+    // For the first threads in order: `registers` words each, then their predicates as bits.
+    ARRAY(uint32_t) states;
+    unsigned registers;
+} Outcome;
+
+typedef ARRAY(char) Text;
+void append(Text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void *allocate(size_t count, size_t size);
+
+// Gives the vector widths that this CPU has, and their number.
+unsigned available_vectors(Vectors vectors[static 3]);
+
+bool scene_assemble(const Scene *scene, Module *module, Error *error);
+// Gives the outcome its own copy of the scene's memory, and returns a launch on that copy.
+Launch scene_launch(const Scene *scene, const Module *module, Outcome *outcome);
+void outcome_record(Outcome *outcome, const uint32_t *registers, uint32_t predicates);
+void outcome_free(Outcome *outcome);
+
+static inline const uint32_t *words(const Outcome *outcome) {
+    return (const uint32_t *)outcome->regions[0].bytes;
+}
+
+Outcome run_once(const Scene *scene, Setup setup);
+// Compares what both outcomes hold. An expected failure with no message matches any message.
+bool outcomes_agree(const Outcome *expected, const Outcome *actual, Setup setup, Error *difference);
+
+// These fail the test unless every vector width and thread count, observed or not and counted or
+// not, gives the same outcome, and that has the status.
+Outcome run_everywhere(const Scene *scene, Status status);
+void expect_status(const Scene *scene, Status status);
+// The run must succeed, and leave these words at the start of its first region.
+void expect_words(const Scene *scene, const uint32_t *expected, size_t count);
+
+#define EXPECT_WORDS(scene, ...)                                                                   \
+    expect_words(scene, (const uint32_t[]){__VA_ARGS__},                                           \
+                 COUNT_OF(((const uint32_t[]){__VA_ARGS__})))
+
+// For kernels along x: the thread's number in r20, its workgroup's in r21, its number in the grid
+// in r22, and the address of its own word in r23; 0, 1 and 4 are in r24, r25 and r26.
+#define PROLOGUE                                                                                   \
+    "mov_sr r20, sr_thread_id_x | mov_sr r21, sr_workgroup_id_x |"                                 \
+    "mov_sr r22, sr_workgroup_size_x | imad r22, r21, r22, r20 |"                                  \
+    "mov_imm r24, 0 | mov_imm r25, 1 | mov_imm r26, 4 | imul r23, r22, r26 |"
+
+// Idles for about as many steps as r19 says, by an amount that differs between workgroups. That
+// makes a run last until other threads join it, and lets later workgroups overtake earlier ones.
+#define DAWDLE                                                                                     \
+    "icmp_eq p3, r20, r24 | if p3 | mov_imm r18, 0x9E3779B9 | imul r18, r18, r21 |"                \
+    "imul_hi r18, r18, r19 | iadd r18, r18, r18 | loop | icmp_eq p3, r18, r24 | break p3 |"        \
+    "isub r18, r18, r25 | endloop | endif |"
+enum { DAWDLE_ARGUMENT = 19, DAWDLE_STEPS = 600000 }; // the steps that a whole grid should take
+
+#endif
