@@ -114,7 +114,7 @@ static void write_long_kernel(const char *path) {
         fprintf(file,
                 "    mov_imm r%u, %u ; a comment\n    ucmp_lt p1, r%u, r%u\n    if p1\n"
                 "        device_load_u32 r%u, r0\n        fma r%u, r%u, r2, r3\n"
-                "        @!p2 local_store_u32 r1, r%u\n    endif\n    iadd r0, r0, r%u\n",
+                "        @p1 local_store_u32 r1, r%u\n    endif\n    iadd r0, r0, r%u\n",
                 r, i, r, r + 1, r + 2, r + 3, r + 2, r + 3, r);
     }
     fputs(".end\n", file);
