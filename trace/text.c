@@ -76,7 +76,7 @@ static char *put_lanes(char *to, const Wave *wave, unsigned number) {
         differences |= value ^ first;
         to = put_hex(PUT_LITERAL(to, " 0x"), value, 8);
     }
-    return differences ? to : PUT_LITERAL(start + (to - start) / wave->lanes, " in all lanes");
+    return differences ? to : PUT_LITERAL(start + sizeof " 0x00000000" - 1, " in all lanes");
 }
 
 static bool dump_registers(void *context, const Wave *wave, Error *error) {

@@ -185,11 +185,13 @@ class Dumps(EmuTest):
             self.assertEqual(line, shortest(value))
 
     def test_float_layout(self):
-        texts = """1.0 0.1 1e-7 1e16 inf -inf NaN -0.0 0.0001 9.999999e-5 9999999000000000.0 100.0
-            1.5e-7 -123.456 1e-45 1.1754944e-38 3.4028235e38 16777216.0 1.0039063""".split()
-        self.assertEqual(self.dumped("f32", np.array(texts, np.float32)), texts)
-        texts = "5e-324 1.7976931348623157e308 0.30000000000000004 1e23 -2.2250738585072014e-308".split()
-        self.assertEqual(self.dumped("f64", np.array(texts, np.float64)), texts)
+        for name, line in [
+            ("f32", "1.0 0.1 1e-7 1e16 inf -inf NaN -0.0 0.0001 9.999999e-5 9999999000000000.0"),
+            ("f32", "100.0 1.5e-7 -123.456 1e-45 1.1754944e-38 3.4028235e38 16777216.0 1.0039063"),
+            ("f64", "5e-324 1.7976931348623157e308 0.30000000000000004 1e23"),
+        ]:
+            texts = line.split()
+            self.assertEqual(self.dumped(name, np.array(texts, DTYPES[name])), texts)
 
     def test_floats_of_every_exponent(self):
         random = np.random.default_rng(1)

@@ -51,8 +51,9 @@ class Parameters(EmuTest):
                 self.assertEqual(registers[: len(words) + 1], [*words, 9])
 
     def test_scalars_that_do_not_fit(self):
-        for case in """u8=256 i8=128 i16=-32769 u32=-1 u32=4294967296 i32=1.5 i32=nan f16=65520
-            bf16=3.4e38 f32=1e39 f64=1e999 f32=1.5f f32=f32[4]""".split():
+        cases = """u8=256 i8=128 i16=-32769 u32=-1 u32=4294967296 i32=1.5 i32=nan f16=65520
+            bf16=3.4e38 f32=1e39 f64=1e999 f32=1.5f f32=f32[4]"""
+        for case in cases.split():
             name, text = case.split("=")
             kernel = f".kernel k\n.param x: {name}\nhalt\n.end\n"
             self.fails(kernel, f"--param x={text}", f"--param x={text}:", f" {name}")

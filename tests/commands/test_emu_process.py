@@ -7,6 +7,7 @@ import select
 import signal
 import subprocess
 import termios
+import unittest
 from fcntl import ioctl
 
 import harness
@@ -15,6 +16,11 @@ from emu_harness import ADD_STEP, ENDLESS, IDLE, EmuTest
 
 STEP = "--param in=u32[32]:iota --param out=u32[32] --param step=1"
 FOREVER = "--param out=u32[1] --param first=3 --grid 4 --max-instructions 0 --save out=old.npy"
+
+needs_prompt_signals = unittest.skipIf(
+    b"__tsan_init" in (harness.BUILD_DIR / "wave-emu").read_bytes(),
+    "ThreadSanitizer holds a signal back while a thread computes or waits in a write",
+)
 
 
 class ProcessTest(EmuTest):
@@ -115,6 +121,7 @@ class Streams(ProcessTest):
         self.assertEqual(process.stderr.read(), b"")
         self.assert_same(np.load(self.old), np.arange(1, 33, dtype=np.uint32))
 
+    @needs_prompt_signals
     def test_an_interrupt_while_printing_leaves_no_temporary(self):
         launch = f"{STEP} --dump-u32 0:262144 --save out=old.npy"
         process = self.start(ADD_STEP, launch, stdout=subprocess.PIPE, preexec_fn=allow_interrupts)
@@ -192,6 +199,7 @@ class Terminal(ProcessTest):
         self.assertEqual(self.read_until(), b"")
         self.assertEqual(process.wait(harness.TIMEOUT), 0)
 
+    @needs_prompt_signals
     def test_no_progress_without_a_terminal(self):
         process = self.start(ENDLESS, FOREVER, stderr=subprocess.PIPE, preexec_fn=allow_interrupts)
         self.assertEqual(select.select([process.stderr], [], [], 0.8)[0], [])
