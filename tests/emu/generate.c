@@ -132,7 +132,7 @@ static void order_statement(Generator *g) {
                                        "fence_release .workgroup", "fence_acq_rel .wave"};
     bool slipped = slips(g);
     if (one_in(&g->random, 2) || !(g->at.converged || slipped))
-        write_line(g, "$g%s", PICK(&g->random, idle));
+        write_line(g, "$g%s", may_seem_to_wait(g) ? PICK(&g->random, idle) : "nop");
     else if (one_in(&g->random, 3))
         write_line(g, "@%s barrier", condition(g, !slipped).text);
     else
@@ -147,12 +147,12 @@ static void block(Generator *g, unsigned statements) {
     static const struct {
         void (*generate)(Generator *g);
         unsigned weight;
-    } kinds[] = {{arithmetic_statement, 20}, {index_statement, 8},    {move_statement, 10},
-                 {collective_statement, 6},  {input_statement, 9},    {plane_statement, 6},
-                 {atomic_statement, 4},      {exchange_statement, 3}, {leader_statement, 1},
-                 {fragment_statement, 1},    {if_statement, 9},       {loop_statement, 6},
-                 {leave_statement, 7},       {call_statement, 4},     {order_statement, 2},
-                 {keep_statement, 4}};
+    } kinds[] = {{arithmetic_statement, 18}, {split_statement, 2},      {index_statement, 8},
+                 {move_statement, 10},       {collective_statement, 6}, {input_statement, 9},
+                 {plane_statement, 6},       {atomic_statement, 4},     {exchange_statement, 3},
+                 {leader_statement, 1},      {fragment_statement, 1},   {if_statement, 9},
+                 {loop_statement, 6},        {leave_statement, 7},      {call_statement, 4},
+                 {order_statement, 2},       {keep_statement, 4}};
     for (; statements > 0 && g->cost < g->budget; statements--) {
         unsigned kind = 0;
         for (unsigned choice = below(&g->random, 100); choice >= kinds[kind].weight; kind++)

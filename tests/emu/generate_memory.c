@@ -1,7 +1,7 @@
 // Generated statements that use memory. Inputs are only read; each element of a plane belongs to
 // one thread; a table takes only atomics. Barriers surround every exception.
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "tests/emu/generate_state.h"
 #include "tests/emu/model.h"
@@ -11,7 +11,7 @@ enum { ORDER_PLAIN, ORDER_REVERSED, ORDER_SWAPPED, ORDER_ROTATED, ORDER_TRANSPOS
 typedef struct {
     unsigned number;
     bool wide;
-    Text text; // as an operand
+    char text[24]; // as an operand
 } Address;
 
 static uint32_t round_up(uint32_t value, uint32_t step) {
@@ -57,8 +57,9 @@ static Address address_of(Generator *g, const Area *area, unsigned index, uint32
             write_line(g, "imul r%u, r%u, r%u", low, index, constant(g, stride));
         write_line(g, "iadd r%u, r%u, r%u", low, low, start);
     }
-    append(&address.text, address.wide ? "r%1$u:r%2$u" : "r%1$u", low, low + 1);
+    (void)snprintf(address.text, sizeof address.text, "r%u", low);
     if (address.wide) {
+        (void)snprintf(address.text, sizeof address.text, "r%u:r%u", low, low + 1);
         write_line(g, "mov_imm r%u, %#x", low + 1, (uint32_t)(base >> 32));
         if (base >> 32 != (area->address + area->size) >> 32 || one_in(&g->random, 3))
             write_line(g, "@%s mov_imm r%u, %#x", comparison(g, "ucmp_lt", low, start).text,
@@ -67,10 +68,10 @@ static Address address_of(Generator *g, const Area *area, unsigned index, uint32
     return address;
 }
 
-// Emits an access whose operands are `before`, the address and `after`. It runs only where
+// Writes an access whose operands are `before`, the address and `after`. It runs only where
 // `required` holds, if that is given, and often under some other condition if not.
-static void emit_access(Generator *g, Op op, const char *before, Address address, const char *after,
-                        const Predicate *required) {
+static void write_access(Generator *g, Op op, const char *before, Address address,
+                         const char *after, const Predicate *required) {
     unsigned low = address.number;
     Predicate p = required ? *required : (Predicate){""};
     if (!required && slips(g)) {
@@ -86,15 +87,14 @@ static void emit_access(Generator *g, Op op, const char *before, Address address
     }
     const char *name = isa_ops[op].mnemonic;
     if (!p.text[0]) {
-        write_line(g, "%s %s%s%s", name, before, address.text.items, after);
+        write_line(g, "%s %s%s%s", name, before, address.text, after);
     } else if (one_in(&g->random, 2)) {
-        write_line(g, "@%s %s %s%s%s", p.text, name, before, address.text.items, after);
+        write_line(g, "@%s %s %s%s%s", p.text, name, before, address.text, after);
     } else {
         write_line(g, "if %s", p.text);
-        write_line(g, "  %s %s%s%s", name, before, address.text.items, after);
+        write_line(g, "  %s %s%s%s", name, before, address.text, after);
         write_line(g, "endif");
     }
-    free(address.text.items);
 }
 
 static void transfer(Generator *g, const Area *area, bool stores, uint32_t size, Address address,
@@ -108,7 +108,8 @@ static void transfer(Generator *g, const Area *area, bool stores, uint32_t size,
         value = likely;
     Text operand = {0};
     append(&operand, stores ? ", r%u" : "r%u, ", value);
-    emit_access(g, op, stores ? "" : operand.items, address, stores ? operand.items : "", required);
+    write_access(g, op, stores ? "" : operand.items, address, stores ? operand.items : "",
+                 required);
     free(operand.items);
     g->recent = value;
 }
@@ -163,13 +164,28 @@ static void read_anywhere(Generator *g, const Area *area) {
     }
 }
 
-void input_statement(Generator *g) {
+static const Area *any_input(Generator *g) {
     Area *input = &PICK(&g->random, g->inputs);
     uint32_t all = g->threads * g->workgroups;
     if (!input->size)
         *input =
             new_area(g, false, ONE_OF(&g->random, 4 * all, 4 * all + 3, 16 * all, 1000, 16384));
-    read_anywhere(g, input);
+    return input;
+}
+
+void input_statement(Generator *g) {
+    read_anywhere(g, any_input(g));
+}
+
+// Threads choose between two addresses, so that one access may reach several regions.
+static Address either(Generator *g, Address a, Address b) {
+    if (a.wide == b.wide) {
+        Predicate p = condition(g, false);
+        for (unsigned i = 0; i <= a.wide; i++)
+            write_line(g, "select r%u, %s, r%u, r%u", a.number + i, p.text, a.number + i,
+                       b.number + i);
+    }
+    return a;
 }
 
 static uint32_t owners(const Generator *g, bool is_local) {
@@ -232,7 +248,7 @@ void plane_statement(Generator *g) {
     }
 }
 
-static void emit_atomic(Generator *g, Op op, Address address, bool returns) {
+static void write_atomic(Generator *g, Op op, Address address, bool returns) {
     static const char *const scopes[] = {", .device", ", .system"};
     Text result = {0}, values = {0};
     append(&result, "%s", "");
@@ -245,7 +261,7 @@ static void emit_atomic(Generator *g, Op op, Address address, bool returns) {
     else
         append(&values, ", $s");
     append(&values, "%s", isa_ops[op].unit == UNIT_DEVICE ? PICK(&g->random, scopes) : "");
-    emit_access(g, op, result.items, address, values.items, NULL);
+    write_access(g, op, result.items, address, values.items, NULL);
     free(result.items);
     free(values.items);
 }
@@ -268,20 +284,32 @@ static const Area *any_table(Generator *g, bool is_local) {
 
 void atomic_statement(Generator *g) {
     bool is_local = one_in(&g->random, 2);
-    Op any = (Op)(OP_atomic_add + below(&g->random, OP_atomic_fadd - OP_atomic_add + 1));
-    // A result in a loop may look like waiting, which changes the emulator's order of waves.
-    bool may_return = !g->ordered || (g->at.loops == 0 && g->at.function == 0);
-    bool returns = may_return && !one_in(&g->random, 3);
+    Op any = any_op_between(g, OP_atomic_add, OP_atomic_fadd);
+    bool returns = may_seem_to_wait(g) && !one_in(&g->random, 3);
     const Area *plane = any_plane(g, is_local);
     if (plane->stride % 4 == 0 && one_in(&g->random, 3)) {
         Address address = within_element(g, plane, own_element(g, plane), 4);
-        emit_atomic(g, in_memory(any, is_local), address, returns);
+        write_atomic(g, in_memory(any, is_local), address, returns);
         return;
     }
     const Area *table = any_table(g, is_local);
     Address address = address_of(g, table, confine(g, any_index(g), table->size / 4), 4, 0);
     Op op = g->ordered && one_in(&g->random, 2) ? any : table->atomic;
-    emit_atomic(g, in_memory(op, is_local), address, returns && g->ordered);
+    write_atomic(g, in_memory(op, is_local), address, returns && g->ordered);
+}
+
+void split_statement(Generator *g) {
+    const Area *a = any_plane(g, false), *b = any_plane(g, false);
+    uint32_t size = any_size(g);
+    while (a->stride % size || b->stride % size)
+        size /= 2;
+    Address first = within_element(g, a, own_element(g, a), size);
+    Address address = either(g, first, within_element(g, b, own_element(g, b), size));
+    if (size == 4 && one_in(&g->random, 3))
+        write_atomic(g, any_op_between(g, OP_atomic_add, OP_atomic_fadd), address,
+                     may_seem_to_wait(g));
+    else
+        transfer(g, a, one_in(&g->random, 3), size, address, NULL);
 }
 
 void exchange_statement(Generator *g) {
@@ -311,7 +339,7 @@ void leader_statement(Generator *g) {
     if (g->at.loops == 0 && g->at.function == 0 && one_in(&g->random, 2)) {
         Text value = {0};
         append(&value, ", r%d", one_in(&g->random, 2) ? R_WORKGROUP : R_ARGUMENT);
-        emit_access(g, OP_device_store_u32, "", address, value.items, NULL);
+        write_access(g, OP_device_store_u32, "", address, value.items, NULL);
         free(value.items);
     } else {
         uint32_t thread = one_in(&g->random, 2) ? 0 : below(&g->random, g->threads);
@@ -339,7 +367,6 @@ void fragment_statement(Generator *g) {
         use_element(g, tiles, R_THREAD, true);
         g->claimed = 0;
         Address address = address_of(g, tiles, R_THREAD, tiles->stride, 0);
-        free(address.text.items);
         unsigned stride = constant(g, i == 2 ? row : ONE_OF(&g->random, row, row, 16, 4, 0));
         if (i < 2) {
             write_line(g, "$gmma_load_%c r%u, r%u, r%u", "ab"[i], numbers[i], address.number,
@@ -362,8 +389,7 @@ void keep(Generator *g, unsigned number) {
         g->claimed |= UINT64_C(1) << number;
     Area area = new_area(g, false, 4 * owners(g, false));
     Address address = address_of(g, &area, R_GLOBAL, 4, 0);
-    write_line(g, "device_store_u32 %s, r%u", address.text.items, number);
-    free(address.text.items);
+    write_line(g, "device_store_u32 %s, r%u", address.text, number);
     g->claimed = claimed;
 }
 

@@ -103,12 +103,22 @@ void collective_statement(Generator *g);
 void input_statement(Generator *g);
 void plane_statement(Generator *g);
 void atomic_statement(Generator *g);
+void split_statement(Generator *g);
 void exchange_statement(Generator *g);
 void leader_statement(Generator *g);
 void fragment_statement(Generator *g);
 // Stores a register where nothing overwrites it.
 void keep(Generator *g, unsigned number);
 void finish_memory(Generator *g);
+
+static inline Op any_op_between(Generator *g, Op first, Op last) {
+    return (Op)(first + below(&g->random, last - first + 1));
+}
+
+// A fence or an atomic's result in a loop looks like waiting, and changes the order of the waves.
+static inline bool may_seem_to_wait(const Generator *g) {
+    return !g->ordered || (g->at.loops == 0 && g->at.function == 0);
+}
 
 static inline bool slips(Generator *g) {
     return g->result->careless && one_in(&g->random, 8);

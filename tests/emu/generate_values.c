@@ -191,10 +191,6 @@ Predicate comparison(Generator *g, const char *mnemonic, unsigned left, unsigned
     return (Predicate){{'p', number}};
 }
 
-static Op any_op_between(Generator *g, Op first, Op last) {
-    return (Op)(first + below(&g->random, last - first + 1));
-}
-
 Predicate condition(Generator *g, bool uniform) {
     unsigned left, right;
     Op op = any_op_between(g, OP_icmp_eq, OP_ucmp_ge);
@@ -227,7 +223,7 @@ Predicate condition(Generator *g, bool uniform) {
 }
 
 // Any operands, so destinations overlap sources in every way, and pairs by halves.
-static void emit_with_any_operands(Generator *g, Op op) {
+static void write_with_any_operands(Generator *g, Op op) {
     Text line = {0};
     append(&line, "$g%s ", isa_ops[op].mnemonic);
     for (unsigned i = 0; i < MAX_OPERANDS && isa_ops[op].operands[i].kind != OPERAND_NONE; i++) {
@@ -252,8 +248,8 @@ void arithmetic_statement(Generator *g) {
                                 OP_fsub, OP_fmul,   OP_fmul,       OP_fma,  OP_fma,  OP_fmax,
                                 OP_fneg, OP_select, OP_cvt_f32_i32};
     for (unsigned count = 1 + below(&g->random, 3); count > 0; count--)
-        emit_with_any_operands(g, one_in(&g->random, 2) ? PICK(&g->random, common)
-                                                        : any_op_between(g, OP_iadd, OP_select));
+        write_with_any_operands(g, one_in(&g->random, 2) ? PICK(&g->random, common)
+                                                         : any_op_between(g, OP_iadd, OP_select));
 }
 
 void index_statement(Generator *g) {
@@ -290,7 +286,7 @@ void move_statement(Generator *g) {
 
 void collective_statement(Generator *g) {
     if (one_in(&g->random, 2)) {
-        emit_with_any_operands(g, any_op_between(g, OP_wave_shuffle, OP_wave_reduce_fmax));
+        write_with_any_operands(g, any_op_between(g, OP_wave_shuffle, OP_wave_reduce_fmax));
         return;
     }
     uint32_t width = g->result->scene.wave_width, any = below(&g->random, width + 2);

@@ -84,6 +84,6 @@ void expect_words(const Scene *scene, const uint32_t *expected, size_t count);
     "icmp_eq p3, r20, r24 | if p3 | mov_imm r18, 0x9E3779B9 | imul r18, r18, r21 |"                \
     "imul_hi r18, r18, r19 | iadd r18, r18, r18 | loop | icmp_eq p3, r18, r24 | break p3 |"        \
     "isub r18, r18, r25 | endloop | endif |"
-enum { DAWDLE_ARGUMENT = 19, DAWDLE_STEPS = 600000 }; // the steps that a whole grid should take
+enum { DAWDLE_ARGUMENT = 19, DAWDLE_STEPS = 50000 }; // the steps that a whole grid should take
 
 #endif

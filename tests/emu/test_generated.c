@@ -13,7 +13,7 @@
 #include "tests/emu/model.h"
 #include "tests/suite.h"
 
-enum { DEFAULT_COUNT = 300, BATCH = 25, HANG_SECONDS = 120 };
+enum { DEFAULT_COUNT = 300, BATCH = 25, HANG_SECONDS = 120, DELAY_STEPS = 200000 };
 
 // Its status is STATUS_OK for agreement, STATUS_USAGE if the model has no outcome to compare
 // with, and STATUS_BAD_INPUT for a difference. It is shared with the process that finds out.
@@ -57,8 +57,7 @@ static bool limit_is_exact(Scene scene, uint64_t longest, Outcome *expected) {
 
 // Threads start only when a run lasts, so this makes it last.
 static bool threads_agree(Scene scene, unsigned delay_argument, Outcome *expected) {
-    scene.arguments[delay_argument] =
-        DAWDLE_STEPS / (scene.grid[0] * scene.grid[1] * scene.grid[2]);
+    scene.arguments[delay_argument] = DELAY_STEPS / (scene.grid[0] * scene.grid[1] * scene.grid[2]);
     return run_agrees(&scene, (Setup){.threads = 3}, expected);
 }
 
