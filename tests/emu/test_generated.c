@@ -86,7 +86,7 @@ static Status judge(const Generated *generated) {
     if (child == 0) {
         alarm(HANG_SECONDS);
         compare_with_model(generated);
-        _exit(EXIT_SUCCESS);
+        exit(EXIT_SUCCESS);
     }
     int status;
     if (child < 0 || waitpid(child, &status, 0) != child || status != 0)
