@@ -254,6 +254,8 @@ Generated generate(uint64_t seed) {
     result.careless = one_in(&g->random, 10);
     choose_launch(g);
     g->ordered = g->threads <= 256 && one_in(&g->random, 3);
+    if (one_in(&g->random, 4))
+        g->sole_atomic = commuting_atomic(g);
     unsigned budget = 150 + 100000 / (100 + g->threads * g->workgroups);
 
     append(&g->text, "%s", "");
@@ -269,7 +271,7 @@ Generated generate(uint64_t seed) {
     g->text = (Text){0};
     begin_function(g, 0, true, budget);
     kernel_code(g);
-    if (functions.count || one_in(&g->random, 2))
+    if (!one_in(&g->random, 3)) // or else it runs on into a function
         write_line(g, "halt");
     finish_memory(g);
 

@@ -248,7 +248,13 @@ void plane_statement(Generator *g) {
     }
 }
 
-static void write_atomic(Generator *g, Op op, Address address, bool returns) {
+static void write_atomic(Generator *g, Op op, bool is_local, Address address, bool returns) {
+    if (g->sole_atomic && !is_local) {
+        op = g->sole_atomic;
+        returns = false;
+    }
+    if (is_local)
+        op = (Op)(op - OP_atomic_add + OP_local_atomic_add);
     static const char *const scopes[] = {", .device", ", .system"};
     Text result = {0}, values = {0};
     append(&result, "%s", "");
@@ -266,18 +272,18 @@ static void write_atomic(Generator *g, Op op, Address address, bool returns) {
     free(values.items);
 }
 
-static Op in_memory(Op device_atomic, bool is_local) {
-    return is_local ? (Op)(device_atomic - OP_atomic_add + OP_local_atomic_add) : device_atomic;
-}
-
-static const Area *any_table(Generator *g, bool is_local) {
+Op commuting_atomic(Generator *g) {
     static const Op commuting[] = {OP_atomic_add, OP_atomic_add,  OP_atomic_add, OP_atomic_sub,
                                    OP_atomic_min, OP_atomic_max,  OP_atomic_and, OP_atomic_or,
                                    OP_atomic_xor, OP_atomic_imin, OP_atomic_imax};
+    return PICK(&g->random, commuting);
+}
+
+static const Area *any_table(Generator *g, bool is_local) {
     Area *table = &PICK(&g->random, g->tables[is_local]);
     if (!table->size) {
         *table = new_area(g, is_local, 4 * ONE_OF(&g->random, 1, 3, 16, 256, 1500));
-        table->atomic = PICK(&g->random, commuting);
+        table->atomic = commuting_atomic(g);
     }
     return table;
 }
@@ -289,13 +295,13 @@ void atomic_statement(Generator *g) {
     const Area *plane = any_plane(g, is_local);
     if (plane->stride % 4 == 0 && one_in(&g->random, 3)) {
         Address address = within_element(g, plane, own_element(g, plane), 4);
-        write_atomic(g, in_memory(any, is_local), address, returns);
+        write_atomic(g, any, is_local, address, returns);
         return;
     }
     const Area *table = any_table(g, is_local);
     Address address = address_of(g, table, confine(g, any_index(g), table->size / 4), 4, 0);
     Op op = g->ordered && one_in(&g->random, 2) ? any : table->atomic;
-    write_atomic(g, in_memory(op, is_local), address, returns && g->ordered);
+    write_atomic(g, op, is_local, address, returns && g->ordered);
 }
 
 void split_statement(Generator *g) {
@@ -306,7 +312,7 @@ void split_statement(Generator *g) {
     Address first = within_element(g, a, own_element(g, a), size);
     Address address = either(g, first, within_element(g, b, own_element(g, b), size));
     if (size == 4 && one_in(&g->random, 3))
-        write_atomic(g, any_op_between(g, OP_atomic_add, OP_atomic_fadd), address,
+        write_atomic(g, any_op_between(g, OP_atomic_add, OP_atomic_fadd), false, address,
                      may_seem_to_wait(g));
     else
         transfer(g, a, one_in(&g->random, 3), size, address, NULL);

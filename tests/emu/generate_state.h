@@ -61,7 +61,8 @@ typedef struct {
     Text hoisted; // sets constants at the start of the kernel
     uint32_t values[MAX_REGISTERS - R_CONSTANTS];
 
-    bool ordered; // results may depend on the emulator's order of atomics
+    Op sole_atomic; // if not 0, every device atomic is this one, and returns nothing
+    bool ordered;   // results may depend on the emulator's order of atomics
     Area inputs[2], planes[2][PLANES], tables[2][TABLES], tiles; // the pairs are device and local
     size_t region_count, last_region[2];
     uint64_t cursors[2]; // the next free address below 4 GiB, and above
@@ -107,6 +108,7 @@ void split_statement(Generator *g);
 void exchange_statement(Generator *g);
 void leader_statement(Generator *g);
 void fragment_statement(Generator *g);
+Op commuting_atomic(Generator *g);
 // Stores a register where nothing overwrites it.
 void keep(Generator *g, unsigned number);
 void finish_memory(Generator *g);

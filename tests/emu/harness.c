@@ -9,6 +9,7 @@
 
 #include "decode/assemble.h"
 #include "emu/observer.h"
+#include "tests/emu/random.h"
 
 void *allocate(size_t count, size_t size) {
     void *memory = calloc(count, size);
@@ -90,19 +91,28 @@ void outcome_record(Outcome *outcome, const uint32_t *registers, uint32_t predic
             abort();
 }
 
+void outcome_sight(Outcome *outcome, const Instruction *instruction, unsigned wave, uint64_t active,
+                   uint32_t value) {
+    Random hash = {active};
+    hash.state = random_bits(&hash) + ((uint64_t)value << 32 | instruction->pc << 8 | wave);
+    outcome->sightings += random_bits(&hash);
+    outcome->observed_instructions++;
+}
+
 void outcome_free(Outcome *outcome) {
     for (size_t i = 0; i < outcome->region_count; i++)
         free(outcome->regions[i].bytes);
     free(outcome->states.items);
 }
 
-static bool count_instruction(void *context, const Wave *wave, const Instruction *instruction,
+static bool watch_instruction(void *context, const Wave *wave, const Instruction *instruction,
                               Error *error) {
-    Outcome *outcome = context;
-    outcome->observed_instructions++;
     if (wave->active == 0 || wave->active >> (wave->lanes - 1) > 1)
         return FAIL(error, STATUS_USAGE, "the observer saw lanes %#" PRIx64 " of %u at line %u",
                     wave->active, wave->lanes, instruction->line);
+    unsigned lowest = (unsigned)__builtin_ctzll(wave->active);
+    outcome_sight(context, instruction, wave->index, wave->active,
+                  wave_register(wave, sighted_register(instruction), lowest));
     return true;
 }
 
@@ -126,7 +136,7 @@ Outcome run_once(const Scene *scene, Setup setup) {
     if (!scene_assemble(scene, &module, &outcome.error))
         ck_abort_msg("%s", outcome.error.message);
     Observer observer = {
-        .context = &outcome, .instruction = count_instruction, .wave_finished = record_wave};
+        .context = &outcome, .instruction = watch_instruction, .wave_finished = record_wave};
     Launch launch = scene_launch(scene, &module, &outcome);
     launch.vectors = setup.vectors;
     launch.threads = setup.threads;
@@ -196,7 +206,8 @@ static bool same_outcome(const Outcome *expected, const Outcome *actual, Error *
         if (!same_region(&expected->regions[i], &actual->regions[i], difference))
             return false;
     if (expected->observed && actual->observed &&
-        !(same_states(expected, actual, difference) && SAME(observed_instructions)))
+        !(same_states(expected, actual, difference) && SAME(observed_instructions) &&
+          SAME(sightings)))
         return false;
     return !expected->counted || !actual->counted ||
            same_stats(&expected->stats, &actual->stats, difference);

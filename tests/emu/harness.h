@@ -34,6 +34,7 @@ typedef struct {
     bool observed, counted;
     Stats stats;
     uint64_t observed_instructions;
+    uint64_t sightings; // a sum of hashes, so the order of the waves is no part of it
     // For the first threads in order: `registers` words each, then their predicates as bits.
     ARRAY(uint32_t) states;
     unsigned registers;
@@ -50,7 +51,17 @@ bool scene_assemble(const Scene *scene, Module *module, Error *error);
 // Gives the outcome its own copy of the scene's memory, and returns a launch on that copy.
 Launch scene_launch(const Scene *scene, const Module *module, Outcome *outcome);
 void outcome_record(Outcome *outcome, const uint32_t *registers, uint32_t predicates);
+// Notes what an observer sees as a wave reaches an instruction. `value` is the register that
+// sighted_register() names, in the lowest active lane.
+void outcome_sight(Outcome *outcome, const Instruction *instruction, unsigned wave, uint64_t active,
+                   uint32_t value);
 void outcome_free(Outcome *outcome);
+
+// An operand where there is one, so that copies and constants which were optimised away show.
+static inline unsigned sighted_register(const Instruction *instruction) {
+    unsigned index = instruction->pc / 4 % 3;
+    return operand_registers(instruction, index) ? instruction->operands[index] : 0;
+}
 
 static inline const uint32_t *words(const Outcome *outcome) {
     return (const uint32_t *)outcome->regions[0].bytes;

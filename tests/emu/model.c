@@ -49,10 +49,21 @@ static unsigned waves_with(const Model *model, const Threads *threads) {
     return waves;
 }
 
-static void count_instruction(Model *model, Op op, const Threads *reaching) {
-    unsigned waves = waves_with(model, reaching);
-    model->instructions += waves;
-    model->outcome->stats.by_class[isa_ops[op].op_class] += waves;
+static void count_instruction(Model *model, const Instruction *instruction,
+                              const Threads *reaching) {
+    unsigned width = model->launch.wave_width;
+    for (unsigned first = 0; first < model->thread_count; first += width) {
+        uint64_t active = 0;
+        for (unsigned lane = 0; lane < width; lane++)
+            active |= (uint64_t)reaching->has[first + lane] << lane;
+        if (!active)
+            continue;
+        const Thread *lowest = &model->threads[first + (unsigned)__builtin_ctzll(active)];
+        outcome_sight(model->outcome, instruction, first / width, active,
+                      lowest->registers[sighted_register(instruction)]);
+        model->outcome->stats.by_class[isa_ops[instruction->op].op_class]++;
+        model->instructions++;
+    }
     if (model->instructions > model->launch.max_instructions)
         model_stop(model, STATUS_USAGE, "the kernel runs too long");
 }
@@ -218,11 +229,11 @@ static const Instruction *run_if(Model *model, const Instruction *start, Threads
         Threads reaching = *active;
         taking = inside;
         join(model, &reaching, &taking);
-        count_instruction(model, OP_else, &reaching);
+        count_instruction(model, end, &reaching);
         end = run_block(model, end + 1, active, exits);
     }
     join(model, active, &inside);
-    count_instruction(model, OP_endif, active);
+    count_instruction(model, end, active);
     return end;
 }
 
@@ -234,7 +245,7 @@ static const Instruction *run_loop(Model *model, const Instruction *start, Threa
     do {
         end = run_block(model, start + 1, active, (Exits){&broken, &continued, returned});
         join(model, active, &continued);
-        count_instruction(model, OP_endloop, active);
+        count_instruction(model, end, active);
     } while (any(active) && !model_stopped(model));
     join(model, active, &broken);
     return end;
@@ -248,7 +259,7 @@ static const Instruction *run_block(Model *model, const Instruction *next, Threa
         if (next->op == OP_else || next->op == OP_endif || next->op == OP_endloop)
             break;
         if (any(active))
-            count_instruction(model, next->op, active);
+            count_instruction(model, next, active);
         if (next->op == OP_if)
             next = run_if(model, next, active, exits);
         else if (next->op == OP_loop)
@@ -306,7 +317,6 @@ Outcome model_run(const Scene *scene, uint64_t *longest) {
         run_workgroup(&model);
         *longest = model.instructions > *longest ? model.instructions : *longest;
     }
-    outcome.observed_instructions = outcome.stats.instructions;
 
     for (size_t i = 0; i < MAX_REGIONS; i++)
         free(model.histories[i]);

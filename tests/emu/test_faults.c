@@ -3,6 +3,7 @@
 #include <regex.h>
 #include <string.h>
 
+#include "emu/observer.h"
 #include "tests/emu/harness.h"
 #include "tests/suite.h"
 
@@ -165,7 +166,7 @@ END_TEST
 // Every workgroup from the 150th faults, the later ones sooner.
 START_TEST(first_workgroups_fault_is_the_one_reported) {
     Scene scene = {PROLOGUE "mov_imm r1, 150 | icmp_gt p0, r21, r1 | @p0 local_load_u32 r2, r25 |"
-                            "icmp_eq p0, r21, r1 | @p0 mov_imm r19, 200000 |" DAWDLE
+                            "icmp_eq p0, r21, r1 | @p0 mov_imm r19, 50000 |" DAWDLE
                             "@p0 device_load_u32 r2, r25",
                    .grid = {400}, .arguments = {[DAWDLE_ARGUMENT] = DAWDLE_STEPS / 150}};
     Error error = expect_fault(&scene, "device_load_u32");
@@ -173,13 +174,20 @@ START_TEST(first_workgroups_fault_is_the_one_reported) {
 }
 END_TEST
 
-// With no limit, workgroups after the one that faults would run for ever.
+// Workgroups after the one that faults would run for ever, or are waiting to follow its atomics.
 START_TEST(fault_stops_later_workgroups) {
-    Scene scene = {PROLOGUE
-                   "mov_imm r1, 150 | icmp_gt p0, r21, r1 | if p0 | loop | endloop | endif |" DAWDLE
-                   "icmp_eq p0, r21, r1 | @p0 device_load_u32 r2, r25",
-                   .grid = {400}, .arguments = {[DAWDLE_ARGUMENT] = DAWDLE_STEPS / 150}};
-    expect_fault(&scene, "device_load_u32");
+    static const char *const later[] = {"loop | endloop", "atomic_add r1, r24, r25, .device",
+                                        "atomic_fadd r23, r25, .device | device_load_u32 r1, r23",
+                                        "atomic_fadd r23, r25, .device | device_store_u32 r23, r1"};
+    Text text = {0};
+    append(&text,
+           PROLOGUE "icmp_gt p0, r21, r0 | if p0 | %s | endif | icmp_eq p0, r21, r0 |"
+                    "@p0 mov_imm r19, 50000 |" DAWDLE "@p0 local_load_u32 r2, r25",
+           later[_i]);
+    Scene scene = {text.items, {400}, .arguments = {150, [DAWDLE_ARGUMENT] = DAWDLE_STEPS / 150}};
+    Error error = expect_fault(&scene, "local_load_u32");
+    expect_match(&error, "\\(150, ?0, ?0\\)", 0);
+    free(text.items);
 }
 END_TEST
 
@@ -352,6 +360,37 @@ START_TEST(vectors_run_exactly_when_the_cpu_has_them) {
 }
 END_TEST
 
+static bool give_up(void *context, const Wave *wave, Error *error) {
+    (void)wave;
+    return --*(int *)context > 0 || FAIL(error, STATUS_UNAVAILABLE, "enough");
+}
+
+static bool give_up_at(void *context, const Wave *wave, const Instruction *instruction,
+                       Error *error) {
+    (void)instruction;
+    return give_up(context, wave, error);
+}
+
+// There are 12 instructions and 2 waves to see, and it refuses each in turn.
+START_TEST(observer_can_end_the_run) {
+    Scene scene = {"icmp_eq p0, r0, r0 | if p0 | else | nop | endif | barrier | halt",
+                   .workgroup = {33}};
+    Module module;
+    Outcome outcome = {0};
+    ck_assert(scene_assemble(&scene, &module, &outcome.error));
+    Launch launch = scene_launch(&scene, &module, &outcome);
+    int patience = _i;
+    launch.observer =
+        &(Observer){.context = &patience, .instruction = give_up_at, .wave_finished = give_up};
+    ck_assert(!emu_run(&launch, &outcome.error));
+    ck_assert_int_eq(outcome.error.status, STATUS_UNAVAILABLE);
+    ck_assert_str_eq(outcome.error.message, "enough");
+    ck_assert_int_eq(patience, 0);
+    outcome_free(&outcome);
+    module_free(&module);
+}
+END_TEST
+
 int main(void) {
     TCase *cases = tcase_create("faults");
     tcase_add_loop_test(cases, bad_address_is_reported_with_its_place, OP_local_load_u8,
@@ -364,7 +403,7 @@ int main(void) {
     tcase_add_test(cases, addresses_that_wrap_are_each_checked);
     tcase_add_test(cases, declared_local_memory_outranks_the_launch);
     tcase_add_test(cases, first_workgroups_fault_is_the_one_reported);
-    tcase_add_test(cases, fault_stops_later_workgroups);
+    tcase_add_loop_test(cases, fault_stops_later_workgroups, 0, 4);
     tcase_add_loop_test(cases, every_thread_reaches_the_same_barrier_or_halts_first, 0,
                         COUNT_OF(barriers));
     tcase_add_test(cases, barrier_fault_is_reported_with_its_place);
@@ -375,5 +414,6 @@ int main(void) {
     tcase_add_test(cases, workgroup_is_the_kernels_else_the_launchs_else_32);
     tcase_add_loop_test(cases, vectors_run_exactly_when_the_cpu_has_them, VECTORS_BEST,
                         VECTORS_AVX512 + 1);
+    tcase_add_loop_test(cases, observer_can_end_the_run, 1, 15);
     return run_suite("faults", cases);
 }

@@ -186,6 +186,37 @@ START_TEST(calls_that_fan_out_cost_only_what_runs) {
 }
 END_TEST
 
+// More constants, and more patterns of thread numbers, than any cache of them holds.
+START_TEST(long_straight_code_runs_and_counts) {
+    enum { STEPS = 6000, SIZE = 70, THREADS = 3 * SIZE };
+    uint32_t expected[THREADS] = {0};
+    Text text = {0};
+    append(&text, PROLOGUE);
+    for (uint32_t step = 1; step <= STEPS; step++) {
+        append(&text, "mov_imm r1, %u | imul r2, r22, r1 | xor r2, r2, r20 | iadd r9, r9, r2 |",
+               step);
+        for (uint32_t i = 0; i < THREADS; i++)
+            expected[i] += i * step ^ i % SIZE;
+    }
+    append(&text, "device_store_u32 r23, r9");
+    Scene scene = {text.items, {3}, {SIZE}, .max_instructions = UINT64_C(3) * (9 + 4 * STEPS)};
+    expect_words(&scene, expected, THREADS);
+    scene.max_instructions--;
+    expect_status(&scene, STATUS_LIMIT);
+    free(text.items);
+}
+END_TEST
+
+// The register's old value is a pattern that has been spelled out, and the lanes go one by one.
+START_TEST(load_from_two_regions_replaces_its_register) {
+    Scene scene = {PROLOGUE
+                   "iadd r2, r20, r26 | device_store_u32 r23, r2 | device_store_u32 r23, r25 |"
+                   "device_load_u32 r2, r23 | iadd r2, r2, r25 | device_store_u32 r23, r2",
+                   .workgroup = {8}, .regions = {{.size = 16}, {.address = 16, .size = 16}}};
+    EXPECT_WORDS(&scene, 2, 2, 2, 2);
+}
+END_TEST
+
 START_TEST(each_workgroup_starts_afresh) {
     Scene scene = {PROLOGUE "mov_imm r1, 16380 | local_load_u32 r2, r1 | iadd r9, r9, r2 |"
                             "@p3 mov_imm r9, 50 | iadd r9, r9, r0 | device_store_u32 r23, r9 |"
@@ -227,6 +258,7 @@ static const struct {
     {"loop | break p1 | icmp_eq p1, r0, r0 | continue p0 | nop | endloop", 2 + 4 + 2 + 2 + 2 + 2,
      1},
     {"@p0 call f | halt | f: | return", 2 + 2 + 1, 0},
+    {"call f | nop | f: | nop | return", 2 + 4 + 2 + 4, 0},
     {"@p0 halt | nop", 4, 0},
 };
 
@@ -276,6 +308,8 @@ int main(void) {
     tcase_add_loop_test(tests, blocks_nest_256_deep, 0, 3);
     tcase_add_loop_test(tests, calls_nest_64_deep, 0, 2);
     tcase_add_test(tests, calls_that_fan_out_cost_only_what_runs);
+    tcase_add_test(tests, long_straight_code_runs_and_counts);
+    tcase_add_test(tests, load_from_two_regions_replaces_its_register);
     tcase_add_test(tests, each_workgroup_starts_afresh);
     tcase_add_test(tests, every_register_takes_an_argument);
     tcase_add_loop_test(tests, instructions_count_once_for_each_wave_that_reaches_them, 0,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tests/emu/harness.h"
+#include "tests/emu/model_lane.h"
 #include "tests/suite.h"
 
 // Words 0 to 15 are shared. A thread's own word follows, at the address in r27.
@@ -124,6 +125,24 @@ static void then_store(Group group) {
         group.own[i] = ((hash(i) & 0xFFFF0000) | (i & 0xFFFF)) + 1;
 }
 
+#define ONLY_ADDS                                                                                  \
+    "device_store_u32 r27, r22 | atomic_add r27, r28, .device | device_load_u32 r1, r27 |"         \
+    "atomic_add r24, r1, .device | atomic_add r27, r1, .device"
+static void only_adds(Group group) {
+    FOR_EACH_LANE (i) {
+        group.shared[0] += i + hash(i);
+        group.own[i] = 2 * (i + hash(i));
+    }
+}
+
+#define MANY_SUMS                                                                                  \
+    "cvt_f32_i32 r1, r28 | mov_imm r2, 50 | loop | atomic_fadd r24, r1, .device |"                 \
+    "isub r2, r2, r25 | icmp_eq p0, r2, r24 | break p0 | endloop"
+static void many_sums(Group group) {
+    for (unsigned round = 0; round < 50; round++)
+        float_sum(group);
+}
+
 // Whoever takes the last ticket has seen every addition, and may read the sum as plain memory.
 #define LAST_READS_THE_SUM                                                                         \
     "atomic_add r26, r28, .device | fence_acq_rel .device | atomic_add r1, r24, r25, .device |"    \
@@ -167,6 +186,8 @@ static const struct {
     {MIXED_BY_WORKGROUP, mixed_by_workgroup},
     {THEN_LOAD, then_load},
     {THEN_STORE, then_store},
+    {ONLY_ADDS, only_adds},
+    {MANY_SUMS, many_sums},
     {LAST_READS_THE_SUM, last_reads_the_sum},
     {SMALL_HISTOGRAM, small_histogram},
     {LARGE_HISTOGRAM, large_histogram},
@@ -192,6 +213,49 @@ START_TEST(atomics_give_the_serial_result) {
     expect_words(&scene, expected, count);
     free(text.items);
     free(expected);
+}
+END_TEST
+
+// The bins lie in two regions, and several megabytes apart within the larger.
+START_TEST(commuting_atomics_reach_bins_anywhere) {
+    enum { SIZE = 64, BINS = 8, SPACING = 1 << 20 };
+    static const struct {
+        const char *mnemonic;
+        Op operation;
+    } atomics[] = {{"add", OP_iadd}, {"sub", OP_isub},  {"min", OP_umin},
+                   {"max", OP_umax}, {"imin", OP_imin}, {"imax", OP_imax},
+                   {"and", OP_and},  {"or", OP_or},     {"xor", OP_xor}};
+    size_t size = (BINS - 2) * (size_t)SPACING + 4;
+    uint8_t *memory = allocate(size, 1);
+    uint32_t expected[BINS];
+    for (size_t bin = 0; bin < BINS; bin++) {
+        expected[bin] = 0x5A5A5A5A;
+        if (bin < BINS - 1)
+            memcpy(memory + bin * SPACING, expected, 4);
+    }
+    // Workgroup n uses bin n % 8, but its last thread the next one.
+    for (uint32_t i = 0; i < SIZE * WORKGROUPS; i++) {
+        uint32_t *bin = &expected[(i + 1) / SIZE % BINS];
+        *bin = model_binary(atomics[_i].operation, *bin, hash(i));
+    }
+    Text text = {0};
+    append(&text,
+           START DAWDLE "iadd r1, r22, r25 | udiv r1, r1, r2 | umod r1, r1, r3 | imul r1, r1, r4 |"
+                        "atomic_%s r1, r28, .device",
+           atomics[_i].mnemonic);
+    Scene scene = {
+        text.items,
+        {WORKGROUPS},
+        {SIZE},
+        .arguments = {[2] = SIZE, BINS, SPACING, [DAWDLE_ARGUMENT] = DAWDLE_STEPS / WORKGROUPS},
+        .regions = {{"most", 0, size, memory}, {"last", (BINS - 1) * (size_t)SPACING, 4, memory}}};
+    Outcome outcome = run_everywhere(&scene, STATUS_OK);
+    for (size_t bin = 0; bin < BINS - 1; bin++)
+        ck_assert_uint_eq(words(&outcome)[bin * SPACING / 4], expected[bin]);
+    ck_assert_mem_eq(outcome.regions[1].bytes, &expected[BINS - 1], 4);
+    outcome_free(&outcome);
+    free(text.items);
+    free(memory);
 }
 END_TEST
 
@@ -316,6 +380,7 @@ END_TEST
 int main(void) {
     TCase *cases = tcase_create("schedule");
     tcase_add_loop_test(cases, atomics_give_the_serial_result, 0, 2 * COUNT_OF(kernels));
+    tcase_add_loop_test(cases, commuting_atomics_reach_bins_anywhere, 0, 9);
     tcase_add_loop_test(cases, waves_may_wait_for_each_other, 0, COUNT_OF(turns));
     tcase_add_loop_test(cases, a_lock_admits_one_thread_at_a_time, 0, 2);
     tcase_add_test(cases, workgroups_may_wait_for_earlier_ones);
