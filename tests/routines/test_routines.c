@@ -74,8 +74,8 @@ static void expect_accurate(int routine) {
         double exact = mpfr_get_d(value, MPFR_RNDN);
         if (ulp_error(results[i], exact) > ALLOWED_ULP ||
             fabsf(results[i]) > routines[routine].bound)
-            ck_abort_msg("%s of %a is %a, not %a (0x%08x)", routines[routine].mnemonic, inputs[i],
-                         exact, results[i], bits_of(results[i]));
+            ck_abort_msg("%s of %a should be %a, but is %a (0x%08x)", routines[routine].mnemonic,
+                         inputs[i], exact, results[i], bits_of(results[i]));
     }
     mpfr_free_cache();
 }
@@ -85,7 +85,7 @@ static void expect_bits(int routine, float x, float expected) {
     input_count = 0;
     add(x);
     run(routine, VECTORS_BEST);
-    ck_assert_msg(bits_of(results[0]) == bits_of(expected), "%s of %a is %a, not %a",
+    ck_assert_msg(bits_of(results[0]) == bits_of(expected), "%s of %a should be %a, but is %a",
                   routines[routine].mnemonic, x, expected, results[0]);
 }
 
