@@ -7,48 +7,52 @@
 #include <unistd.h>
 
 enum {
-    PART_ALIGNMENT = 4096,
-    MIN_PART_BYTES = 2 << 20, // repays the start of a thread
-    MAX_PARTS = 16,           // more would only queue for the memory
+    PART_BYTES = 4 << 20,       // two huge pages, so that threads seldom fault on the same one
+    BYTES_PER_THREAD = 8 << 20, // repays starting one, and waiting for it on a busy host
+    MAX_FILL_THREADS = 16,      // more would only queue for the memory
 };
 
 typedef struct {
     void (*work)(void *context, size_t start, size_t end);
     void *context;
-    size_t start, end;
-    pthread_t thread;
-    bool started;
-} Part;
+    size_t size;
+    atomic_size_t taken;
+} Parts;
 
-static void *do_part(void *argument) {
-    const Part *part = argument;
-    part->work(part->context, part->start, part->end);
+static void *take_parts(void *argument) {
+    Parts *parts = argument;
+    for (size_t start; (start = atomic_fetch_add(&parts->taken, PART_BYTES)) < parts->size;)
+        parts->work(parts->context, start, MIN(start + PART_BYTES, parts->size));
     return NULL;
 }
 
-static size_t count_parts(size_t size, unsigned threads) {
-    size_t parts = MIN(size / MIN_PART_BYTES, MAX_PARTS);
-    cpu_set_t allowed;
-    if (parts < 2 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        return 1;
-    return MIN(parts, threads ? threads : (unsigned)CPU_COUNT(&allowed));
+static size_t useful_threads(size_t size, unsigned threads) {
+    return MIN(size / BYTES_PER_THREAD, MIN(threads, MAX_FILL_THREADS));
+}
+
+// Linux may start a thread on its parent's CPU, and move it only when a fill is nearly over.
+static bool start_helper(pthread_t *helper, Parts *parts) {
+    cpu_set_t others;
+    pthread_attr_t attributes;
+    if (sched_getaffinity(0, sizeof others, &others) != 0 || pthread_attr_init(&attributes) != 0)
+        return false;
+    CPU_CLR(sched_getcpu(), &others);
+    bool started = pthread_attr_setaffinity_np(&attributes, sizeof others, &others) == 0 &&
+                   pthread_create(helper, &attributes, take_parts, parts) == 0;
+    pthread_attr_destroy(&attributes);
+    return started;
 }
 
 void in_parts(size_t size, unsigned threads, void (*work)(void *context, size_t start, size_t end),
               void *context) {
-    Part parts[MAX_PARTS];
-    size_t count = count_parts(size, threads),
-           step = size / count / PART_ALIGNMENT * PART_ALIGNMENT;
-    for (size_t i = 0; i < count; i++) {
-        Part *part = &parts[i];
-        *part = (Part){work, context, i * step, .end = i + 1 < count ? (i + 1) * step : size};
-        part->started = i + 1 < count && pthread_create(&part->thread, NULL, do_part, part) == 0;
-        if (!part->started)
-            do_part(part);
-    }
-    for (size_t i = 0; i < count; i++)
-        if (parts[i].started)
-            pthread_join(parts[i].thread, NULL);
+    Parts parts = {work, context, .size = size};
+    pthread_t helpers[MAX_FILL_THREADS];
+    size_t started = 0;
+    while (started + 1 < useful_threads(size, threads) && start_helper(&helpers[started], &parts))
+        started++;
+    take_parts(&parts);
+    while (started)
+        pthread_join(helpers[--started], NULL);
 }
 
 typedef struct {
@@ -72,7 +76,7 @@ static void read_part(void *context, size_t start, size_t end) {
 }
 
 bool read_in_parts(FILE *stream, void *to, size_t size, unsigned threads) {
-    if (count_parts(size, threads) > 1) {
+    if (useful_threads(size, threads) > 1) {
         Reading reading = {.descriptor = fileno(stream), .position = ftello(stream), .to = to};
         in_parts(size, threads, read_part, &reading);
         if (!reading.fell_short)

@@ -1,5 +1,5 @@
 // Filling memory on several threads. For a streaming kernel that takes longer than the run itself.
-// `threads` is an upper limit, as in Launch: 0 is one for each CPU that the process may use.
+// `threads` is an upper limit, the caller included.
 #ifndef RUNTIME_PARALLEL_H
 #define RUNTIME_PARALLEL_H
 

@@ -107,14 +107,15 @@ class Fills(EmuTest):
         self.assertEqual(self.memory("--arg 0:a.bin", 8), b"\x93NUMPY\1\0")
 
     def test_inputs_large_enough_for_several_threads(self):
-        count = (1 << 21) + 5
+        count = (1 << 22) + 5
         self.write("data", np.arange(count, dtype=np.uint32).tobytes())
-        for fill in ["--arg 2:data", f"--fill-iota 2:u32:{count}"]:
-            launch = f"--device-memory {4 * count + 6} {fill} --threads 3 --dump-u32 2:{count + 1}"
-            self.assert_same(
-                np.fromstring(self.emu(IDLE, launch).stdout, int, sep="\n"),
-                np.append(np.arange(count), 0),
-            )
+        starts = [*range(0, count, 1 << 18), count - 4]
+        dumps = " ".join(f"--dump-u32 {4 * start}:6" for start in starts)
+        expected = [start + i - 1 for start in starts for i in range(6)]
+        expected[0] = expected[-1] = 0  # before and after the range
+        for fill in ["--arg 4:data", f"--fill-iota 4:u32:{count}"]:
+            launch = f"--device-memory {4 * count + 8} {fill} --threads 3 {dumps}"
+            self.assertEqual(self.numbers(IDLE, launch), expected)
 
     def test_a_pipe(self):
         launch = "--device-memory 8 --arg 4:/dev/stdin --dump-memory 4:8"

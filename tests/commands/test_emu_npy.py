@@ -56,7 +56,7 @@ class Reading(EmuTest):
             self.assert_same(self.read("f64", npy_bytes(np.asfortranarray(array))), array)
 
     def test_large_enough_for_several_threads(self):
-        array = any_bits((7_000_003,), np.uint8)
+        array = any_bits((17_000_003,), np.uint8)
         contents = npy_bytes(array).decode("latin-1")
         self.write("in.npy", npy_bytes(array))
         for source in ["in.npy", "/dev/stdin"]:

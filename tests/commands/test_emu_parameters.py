@@ -133,7 +133,7 @@ class Parameters(EmuTest):
         self.assertEqual(list(np.float32(lines)), [(word >> 56) / 256 for word in split_mix(1, 9)])
 
     def test_random_is_the_same_for_any_threads(self):
-        one, three = (self.saved("f32", f"f32[2000001]:random --threads {n}") for n in (1, 3))
+        one, three = (self.saved("f32", f"f32[5000001]:random --threads {n}") for n in (1, 3))
         self.assert_same(one, three)
 
     def test_bounds_are_exact(self):

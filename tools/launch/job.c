@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "emu/pinning.h"
 #include "runtime/elements.h"
 #include "runtime/parallel.h"
 #include "support/suggest.h"
@@ -119,13 +120,17 @@ bool job_open(Job *job, const char *path, const LaunchFlags *flags, Error *error
            map_memory(job, error) && check_ranges(job, error);
 }
 
+static unsigned fill_threads(const Job *job) {
+    return job->launch.threads ? job->launch.threads : allowed_cpu_count();
+}
+
 static bool load_array(Job *job, const Request *request, FILE *file, Error *error) {
     NpyHeader header;
     return npy_read_header(file, request->value, &header, error) &&
            claim_range(job, request, header.bytes, 1, error) &&
            check_host_holds(header.bytes, error) &&
            npy_read_elements(file, request->value, &header, job->flat + request->offset,
-                             job->launch.threads, error);
+                             fill_threads(job), error);
 }
 
 static bool load_bytes(Job *job, const Request *request, FILE *file, Error *error) {
@@ -137,7 +142,7 @@ static bool load_bytes(Job *job, const Request *request, FILE *file, Error *erro
     uint8_t *to = job->flat + request->offset;
     // A pipe has no size, so only reading on finds out whether it fits.
     size_t room = job->flags->flat_bytes - request->offset - size;
-    if (read_in_parts(file, to, size, job->launch.threads) &&
+    if (read_in_parts(file, to, size, fill_threads(job)) &&
         fread(to + size, 1, room, file) == room && getc(file) != EOF)
         return FAIL(error, STATUS_USAGE,
                     "the file runs past the %" PRIu64 " bytes of device memory; raise "
@@ -163,13 +168,13 @@ bool job_fill(Job *job, Error *error) {
     for (size_t i = 0; i < count; i++)
         if (requests[i].flag == FLAG_FILL_IOTA)
             elements_iota(job->flat + requests[i].offset, requests[i].type, requests[i].count,
-                          requests[i].scale, job->launch.threads);
+                          requests[i].scale, fill_threads(job));
     for (size_t i = 0; i < count; i++)
         if ((requests[i].flag == FLAG_ARG || requests[i].flag == FLAG_BUFFER) &&
             !load_file(job, &requests[i], error))
             return blame_request(error, &requests[i]);
     for (size_t i = 0; i < job->buffers.count; i++)
-        if (!buffer_fill(&job->buffers.items[i], job->launch.threads, error))
+        if (!buffer_fill(&job->buffers.items[i], fill_threads(job), error))
             return blame_request(error, job->buffers.items[i].request);
     return true;
 }
