@@ -127,9 +127,16 @@ START_TEST(kernel_gives_its_known_result) {
 }
 END_TEST
 
-// Thread n gets n levels deep, and each level that it leaves adds 1.
+// Thread n gets n levels deep, if there are that many, and each level that it leaves adds 1.
+static void expect_depths(const char *text, uint32_t deepest) {
+    enum { THREADS = 300 };
+    uint32_t expected[THREADS];
+    for (uint32_t i = 0; i < THREADS; i++)
+        expected[i] = i < deepest ? i : deepest;
+    expect_words(&(Scene){text, .workgroup = {THREADS}}, expected, THREADS);
+}
+
 START_TEST(blocks_nest_256_deep) {
-    enum { THREADS = MAX_NESTING + 44 };
     Text text = {0};
     append(&text, PROLOGUE);
     for (int depth = 0; depth < MAX_NESTING; depth++) {
@@ -140,17 +147,13 @@ START_TEST(blocks_nest_256_deep) {
         append(&text, "iadd r9, r9, r25 | %s |",
                _i == 1 || (_i == 2 && depth % 2) ? "break | endloop" : "else | nop | endif");
     append(&text, "device_store_u32 r23, r9");
-    uint32_t expected[THREADS];
-    for (uint32_t i = 0; i < THREADS; i++)
-        expected[i] = i < MAX_NESTING ? i : MAX_NESTING;
-    expect_words(&(Scene){text.items, .workgroup = {THREADS}}, expected, THREADS);
+    expect_depths(text.items, MAX_NESTING);
     free(text.items);
 }
 END_TEST
 
-// Likewise for calls, each made from within as many blocks as a function may have, or within one.
+// Each call is made from within as many blocks as a function may have, or within one.
 START_TEST(calls_nest_64_deep) {
-    enum { THREADS = MAX_CALL_DEPTH + 6 };
     int blocks = _i ? MAX_NESTING : 1;
     Text text = {0};
     append(&text, PROLOGUE "call f1 | device_store_u32 r23, r9 | halt |");
@@ -165,10 +168,7 @@ START_TEST(calls_nest_64_deep) {
             append(&text, "endif |");
         append(&text, "return |");
     }
-    uint32_t expected[THREADS];
-    for (uint32_t i = 0; i < THREADS; i++)
-        expected[i] = i < MAX_CALL_DEPTH ? i : MAX_CALL_DEPTH;
-    expect_words(&(Scene){text.items, .workgroup = {THREADS}}, expected, THREADS);
+    expect_depths(text.items, MAX_CALL_DEPTH);
     free(text.items);
 }
 END_TEST

@@ -18,7 +18,7 @@ typedef struct {
     uint32_t first, end, workgroup, grid_threads;
 } Group;
 
-#define FOR_EACH_LANE(i) for (uint32_t i = group.first; i < group.end; i++)
+#define FOR_EACH_LANE(i) for (uint32_t i = group.first; (i) < group.end; (i)++)
 
 static uint32_t hash(uint32_t thread) { // r28
     return thread * 0x9E3779B9;
