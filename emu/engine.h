@@ -12,8 +12,10 @@ typedef struct {
 
     Handler *run[OP_COUNT]; // NULL for what is expanded, and what does nothing
     Handler *rows[OP_COUNT];
+    Picker *pick[OP_COUNT];
     Handler *watched[OP_COUNT]; // replaces `run`, if set, for statistics and observers
 
+    Handler *plain_endloop;  // of a loop with no continue, at which waves take no turns
     Handler *bounce;         // returns, so that tail calls never nest deep in a debug build
     Handler *charge;         // counts the instructions that fall through to a call target
     Handler *leave_function; // where a function's last lane goes

@@ -90,7 +90,7 @@ Step *fault_access(const Step *step, Team *team, unsigned lane, uint64_t address
         snprintf(reason, sizeof reason, "misaligned: the address must be a multiple of %u", size);
     else if (info->unit == UNIT_LOCAL)
         snprintf(reason, sizeof reason, "out of bounds: local memory has %" PRIu32 " bytes",
-                 team->worker->local_bytes);
+                 team->local_bytes);
     else
         explain_device_range(team->worker, address, reason);
     const char *kind = info->op_class == CLASS_ATOMIC ? "atomic"

@@ -37,7 +37,7 @@ typedef struct {
 } Ledger;
 
 static inline bool overlaps(Extent a, Extent b) {
-    return a.low < b.high && b.low < a.high;
+    return b.low < a.high && a.low < b.high;
 }
 
 // What becomes of an instruction's atomics.

@@ -11,6 +11,19 @@ static uint32_t common_stride(const uint32_t *offsets, unsigned lanes, unsigned 
     return stride;
 }
 
+static void list_lines(Pattern *pattern, unsigned lanes) {
+    unsigned count = 0;
+    for (unsigned lane = 0; lane < lanes; lane++) {
+        uint32_t line = pattern->offsets[lane] & -LINE_BYTES;
+        if (count && pattern->lines[count - 1] == line)
+            continue;
+        if (count == MAX_LINES)
+            return;
+        pattern->lines[count++] = line;
+    }
+    pattern->line_count = count;
+}
+
 static void describe(Pattern *pattern, const PatternTable *table) {
     const uint32_t *offsets = pattern->offsets;
     pattern->vector_stride = common_stride(offsets, table->lanes, table->vector_lanes);
@@ -18,6 +31,7 @@ static void describe(Pattern *pattern, const PatternTable *table) {
     pattern->repeats =
         table->lanes > BLOCK_LANES && !memcmp(offsets, offsets + BLOCK_LANES,
                                               (table->lanes - BLOCK_LANES) * sizeof *offsets);
+    list_lines(pattern, pattern->repeats ? BLOCK_LANES : table->lanes);
 }
 
 bool intern_pattern(PatternTable *table, const uint32_t values[TEAM_LANES], Register *result) {

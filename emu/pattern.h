@@ -9,6 +9,8 @@
 
 enum {
     MAX_PATTERNS = 256,
+    LINE_BYTES = 64,
+    MAX_LINES = 72,
     MAX_MEMOS = 1024,
     MEMO_SLOTS = 2 * MAX_MEMOS,
     MEMO_TRIES = 64, // results that one step may work out before it gives up on new ones
@@ -16,13 +18,15 @@ enum {
 
 // Never changed once made. The least offset is 0.
 typedef struct Pattern {
-    _Alignas(64) uint32_t offsets[TEAM_LANES];
     uint32_t span; // the greatest offset
     uint32_t bits; // all offsets ored, for their alignment
     // The step from lane to lane within each vector, and over the team; -1 if it is not constant.
     uint32_t vector_stride, team_stride;
     bool repeats; // each block is the same, and there are several
     uint32_t hash;
+    uint32_t line_count;       // 0 if there are too many to prefetch
+    uint32_t lines[MAX_LINES]; // as addresses, the offsets of the cache lines that it touches
+    _Alignas(64) uint32_t offsets[TEAM_LANES];
 } Pattern;
 
 // What an instruction gave for these uniform or pattern operands.

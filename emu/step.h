@@ -11,6 +11,9 @@ typedef struct Team Team;
 // when the team has stopped.
 typedef Step *Handler(Step *step, Team *team);
 
+// Gives one of the handlers that an instruction has for operands of different shapes, or NULL.
+typedef Handler *Picker(unsigned variant);
+
 enum {
     STEP_KEEPS_OLD = 1 << 0, // inactive lanes must keep their value of the result
     STEP_CANONICAL = 1 << 1, // a NaN result must be the canonical one
@@ -19,6 +22,10 @@ enum {
     STEP_HIDDEN = 1 << 4,    // a branch that the kernel did not write
     STEP_HAS_ELSE = 1 << 5,
     STEP_YIELDS = 1 << 6, // an endloop at which the next wave gets its turn
+    STEP_COMMUTES = 1 << 7,
+    // A comparison whose next step is a branch that does nothing if all lanes give this answer.
+    STEP_PASSES_IF_TRUE = 1 << 8,
+    STEP_PASSES_IF_FALSE = 1 << 9,
 };
 
 // An index into a team's predicates, and what to xor that with.
@@ -30,7 +37,13 @@ typedef struct {
 // Offsets are bytes from the start of the team, and jumps are steps from this one.
 struct Step {
     Handler *run;
-    Handler *rows; // the rest of `run`, for when every operand is spelled out
+    union {
+        Picker *pick;
+        Handler *rows; // the rest of `run`, for when every operand is spelled out
+        struct {
+            uint32_t address, stride; // of a device access's last run, to guess the next
+        } history;
+    };
     union {
         struct {
             uint32_t sources[MAX_SOURCES]; // offsets of Registers
@@ -53,7 +66,8 @@ struct Step {
     // mov_imm: the constant. Memory: the region last used. Others: patterns still to be tried.
     uint32_t memo;
     PredicateRead predicate, guard;
-    uint8_t op, flags, source_count, result_count;
+    uint16_t flags;
+    uint8_t op, source_count : 4, result_count : 4;
 };
 
 _Static_assert(sizeof(Step) == 64, "a step fills one cache line");

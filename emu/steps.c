@@ -77,11 +77,14 @@ static void add_operation(Emitter *emitter, const Lowered *lowered) {
         return;
     Step *step = add_step(emitter, plan->engine.run[lowered->op], lowered);
     step->rows = plan->engine.rows[lowered->op];
+    if (plan->engine.pick[lowered->op])
+        step->pick = plan->engine.pick[lowered->op];
     step->predicate = predicate_read(lowered->predicate);
     set_operands(plan, step, lowered);
     step->flags = (lowered->flags & LOWERED_KEEPS_OLD ? STEP_KEEPS_OLD : 0) |
                   (lowered->flags & LOWERED_BITS_SEEN ? STEP_CANONICAL : 0) |
                   (lowered->flags & LOWERED_STEERS ? STEP_STEERS : 0) |
+                  (commutes(lowered->op) ? STEP_COMMUTES : 0) |
                   (is_load(lowered->op) && can_borrow(lowered) ? STEP_BORROWS : 0);
     if (!touches_memory(lowered->op))
         step->memo = lowered->op == OP_mov_imm ? lowered->value : MEMO_TRIES;
@@ -105,6 +108,17 @@ static void track_nesting(Emitter *emitter, const Lowered *lowered) {
         emitter->most_loops = emitter->loops;
 }
 
+// Tells a comparison just before the branch which of its answers leaves the branch nothing to do.
+static void link_comparison(Step *branch) {
+    Step *compare = branch - 1;
+    Op op = branch->op;
+    PredicateRead read = branch->predicate.index == TRUE_PREDICATE ? branch->guard : branch->predicate;
+    if (isa_ops[compare->op].form != FORM_COMPARE || !compare->source_count ||
+        read.index != compare->result)
+        return;
+    compare->flags |= (op == OP_if) != (read.flip != 0) ? STEP_PASSES_IF_TRUE : STEP_PASSES_IF_FALSE;
+}
+
 // Branches and barriers.
 static void add_control(Emitter *emitter, const Lowered *lowered) {
     const Plan *plan = emitter->plan;
@@ -121,6 +135,10 @@ static void add_control(Emitter *emitter, const Lowered *lowered) {
     }
     if (op == OP_endloop && plan->waves_wait)
         step->flags |= STEP_YIELDS;
+    else if (op == OP_endloop && !has_continue(&plan->program, lowered->value))
+        step->run = plan->engine.plain_endloop;
+    if (!emitter->failed && step > plan->steps.items)
+        link_comparison(step);
     if (lowered->flags & LOWERED_HIDDEN)
         step->flags |= STEP_HIDDEN;
 
@@ -179,7 +197,7 @@ static void resolve_jumps(const Emitter *emitter) {
         uint32_t own = placements[i].own;
         Step *step = &emitter->plan->steps.items[own];
         step->branch.closer = (int32_t)(placements[placements[i].closer].first - own);
-        if (lowered->op == OP_if || lowered->op == OP_endloop)
+        if (lowered->op == OP_if || lowered->op == OP_else || lowered->op == OP_endloop)
             step->branch.target = (int32_t)(placements[lowered->value].own + 1 - own);
         else if (lowered->op == OP_call)
             step->branch.target = (int32_t)(placements[lowered->value].first - own);

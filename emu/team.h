@@ -69,19 +69,24 @@ struct Team {
     // Kept in step with `active`.
     uint32_t blocks;  // a bit for each block with an active lane
     uint32_t ragged;  // of these, the ones with an inactive lane too
+    uint32_t span_start, span_end; // the bytes of a row from the first of them to the last
+    uint32_t span_blocks;          // a bit for each block of that
     uint32_t waves;   // how many have an active lane
     uint32_t merging; // STEP_KEEPS_OLD if a needed lane is inactive, else 0
 
     int64_t budget; // instructions until the limit and the other threads are looked at
-    Mask *parked;   // for each open if of the running function, the lanes on its other side
+    Mask *parked;   // for each open if of the running function, the lanes on its other side;
+                    // the masks beyond these are empty
     Frame *frames;  // of the running function; those of its callers lie below
     char *local;
+    uint32_t local_bytes;
     const struct Pattern *patterns;
     struct Worker *worker;
     uintptr_t blocks_origin; // see register_block
     char *rows_origin;
-    uint32_t row_bytes, row_blocks; // row_blocks has a bit for each block of a row
+    uint32_t row_bytes;
     uint32_t wave_width;
+    uint32_t wave_ends; // within a block, a bit for the last lane of each wave
 
     TeamState state;
     Step *resume;

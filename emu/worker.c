@@ -65,7 +65,7 @@ static void set_first_values(Worker *worker, Team *team) {
     }
 }
 
-// Rows and stacks are left unset: most of a large allocation is then never touched.
+// Rows and frames are left unset: most of a large allocation is then never touched.
 static Team *make_team(Worker *worker, unsigned index) {
     const Plan *plan = worker->plan;
     size_t parked = team_rows_offset(plan) + (size_t)plan->slot_count * plan->row_bytes;
@@ -84,9 +84,11 @@ static Team *make_team(Worker *worker, unsigned index) {
                           sizeof(Team) * (BLOCK_BYTES / sizeof(Register));
     team->rows_origin = bytes + team_rows_offset(plan);
     team->row_bytes = plan->row_bytes;
-    team->row_blocks = (1U << plan->row_bytes / BLOCK_BYTES) - 1;
+    team->local_bytes = plan->geometry.local_bytes;
     team->wave_width = plan->geometry.wave_width;
-    team->parked_bottom = (Mask *)(bytes + parked);
+    for (unsigned end = team->wave_width; end <= BLOCK_LANES; end += team->wave_width)
+        team->wave_ends |= 1U << (end - 1);
+    team->parked_bottom = memset(bytes + parked, 0, frames - parked);
     team->frames_bottom = (Frame *)(bytes + frames);
     team->barrier.places = (Place *)(bytes + places);
     team->last_halt.places = team->barrier.places + plan->frame_count;
@@ -110,7 +112,6 @@ bool worker_init(Worker *worker, Run *run, unsigned index) {
         .steps = allocate_aligned(plan->steps.count * sizeof(Step)),
         .teams = calloc(plan->team_count, sizeof(Team *)),
         .local = allocate_aligned(plan->geometry.local_bytes + LOCAL_PADDING),
-        .local_bytes = plan->geometry.local_bytes,
         .local_dirty = plan->uses_local ? plan->geometry.local_bytes : 0,
         .regions = launch->region_count ? launch->regions : &no_memory,
         .region_count = launch->region_count ? launch->region_count : 1,

@@ -44,7 +44,6 @@ struct Worker {
     Step *steps; // its own copy, since steps remember things
     Team **teams;
     char *local;
-    uint32_t local_bytes;
     uint32_t local_dirty; // all from here on is still zero
     const Region *regions;
     size_t region_count;

@@ -184,4 +184,28 @@ static inline unsigned isa_type_registers(Type type) {
     return (isa_types[type].bytes + 3U) / 4;
 }
 
+// Whether sources a and b can change places.
+static inline bool commutes(Op op) {
+    switch (op) {
+    case OP_iadd:
+    case OP_imul:
+    case OP_imad:
+    case OP_imin:
+    case OP_imax:
+    case OP_umin:
+    case OP_umax:
+    case OP_and:
+    case OP_or:
+    case OP_xor:
+    case OP_fadd:
+    case OP_fmul:
+    case OP_fma:
+    case OP_fmin:
+    case OP_fmax:
+    case OP_icmp_eq:
+    case OP_icmp_ne: return true;
+    default: return false;
+    }
+}
+
 #endif

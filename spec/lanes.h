@@ -16,6 +16,7 @@
 #define LANE2(name, body) INLINE Vec lane_##name(Vec a, Vec b) { return (Vec)(body); }
 #define LANE3(name, body) INLINE Vec lane_##name(Vec a, Vec b, Vec c) { return (Vec)(body); }
 
+LANE1(mov,    a)
 LANE2(iadd,   a + b)
 LANE2(isub,   a - b)
 LANE2(imul,   a * b)

@@ -85,6 +85,22 @@ INLINE uint32_t vec_bits(VecI condition) {
 #endif
 }
 
+// The conditions of 32 lanes as one bit each.
+INLINE uint32_t vec_block_bits(const Vec *conditions) {
+#if VECTOR_LANES == 8
+    const Native *parts = (const Native *)conditions;
+    Native bytes = _mm256_packs_epi16(_mm256_packs_epi32(parts[0], parts[1]),
+                                      _mm256_packs_epi32(parts[2], parts[3]));
+    return (uint32_t)_mm256_movemask_epi8(
+        _mm256_permutevar8x32_epi32(bytes, (Native)(Vec){0, 4, 1, 5, 2, 6, 3, 7}));
+#else
+    uint32_t bits = 0;
+    _Pragma("GCC unroll 8") for (unsigned i = 0; i < 32 / VECTOR_LANES; i++) bits |=
+        vec_bits((VecI)conditions[i]) << i * VECTOR_LANES;
+    return bits;
+#endif
+}
+
 // These three act on lane i where bit `first + i` of `bits` is set.
 #if VECTOR_LANES == 8
 INLINE Native bits_as_signs(uint32_t bits, unsigned first) {

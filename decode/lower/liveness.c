@@ -122,17 +122,6 @@ static Uses *entry_target(const Analysis *analysis, uint32_t index) {
     return target(analysis, index) + (analysis->program->code.items[index].op == OP_loop ? 2 : 0);
 }
 
-// Lanes that continue wait for the loop's head while the rest of its body runs.
-static bool has_continue(const Program *program, uint32_t loop) {
-    for (uint32_t i = loop + 1; i < program->code.items[loop].value; i++) {
-        if (program->code.items[i].op == OP_continue)
-            return true;
-        if (program->code.items[i].op == OP_loop)
-            i = program->code.items[i].value;
-    }
-    return false;
-}
-
 static void follow_branch(Analysis *analysis, uint32_t index, Uses *uses) {
     const Lowered *lowered = &analysis->program->code.items[index];
     Construct *construct = &analysis->stack[analysis->depth];
@@ -156,6 +145,7 @@ static void follow_branch(Analysis *analysis, uint32_t index, Uses *uses) {
         construct = enter(analysis, uses);
         target(analysis, lowered->value)[1] = *uses;
         *uses = *target(analysis, lowered->value);
+        // Lanes that continue wait for the head while the rest of the body runs.
         if (has_continue(analysis->program, lowered->value))
             set_join(&construct->parked, &uses->read);
         break;

@@ -171,6 +171,16 @@ bool lower_kernel(const Kernel *kernel, Program *program, Error *error) {
     return !builder.failed;
 }
 
+bool has_continue(const Program *program, uint32_t loop) {
+    for (uint32_t i = loop + 1; i < program->code.items[loop].value; i++) {
+        if (program->code.items[i].op == OP_continue)
+            return true;
+        if (program->code.items[i].op == OP_loop)
+            i = program->code.items[i].value;
+    }
+    return false;
+}
+
 void program_free(Program *program) {
     free(program->code.items);
     free(program->constants.items);

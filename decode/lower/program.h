@@ -63,6 +63,8 @@ typedef struct {
 bool lower_kernel(const Kernel *kernel, Program *program, Error *error);
 void program_free(Program *program);
 
+bool has_continue(const Program *program, uint32_t loop);
+
 // Has instructions read the constant, special register or original that their source is a copy of.
 bool propagate_copies(Program *program, Error *error);
 

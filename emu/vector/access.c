@@ -3,7 +3,12 @@
 #include "emu/fault.h"
 #include "spec/atomics.h"
 
-Spread active_spread(const Team *team, Row values) {
+// The least and greatest of the active lanes, and all of them ored.
+typedef struct {
+    uint32_t least, most, bits;
+} Spread;
+
+INLINE Spread active_spread(const Team *team, Row values) {
     Vec least = vec_splat(UINT32_MAX), most = {0}, bits = {0};
     FOR_EACH_BIT (block, team->blocks & ~team->ragged) {
         FOR_EACH_VECTOR (lane) {
@@ -32,9 +37,68 @@ Spread active_spread(const Team *team, Row values) {
     return (Spread){least[0], most[0], bits[0]};
 }
 
-uintptr_t find_extent(Step *step, const Worker *worker, uint64_t address, uint64_t size) {
+// The region that holds these bytes, or NULL. The step remembers it.
+INLINE const Region *find_region(Step *step, const Worker *worker, uint64_t address, uint64_t size) {
+    if (likely(holds(&worker->regions[step->memo], address, size)))
+        return &worker->regions[step->memo];
     step->memo = nearest_region(worker, address);
-    return place_in(&worker->regions[step->memo], address, size);
+    return holds(&worker->regions[step->memo], address, size) ? &worker->regions[step->memo] : NULL;
+}
+
+// Tries the offsets of `spread` on top of `base`.
+INLINE bool try_spread(Step *step, Team *team, bool is_local, unsigned size, uint64_t high_word,
+                       uint32_t base, Spread spread, Access *access) {
+    uint64_t first = (uint64_t)base + spread.least;
+    uint64_t length = (uint64_t)(spread.most - spread.least) + size;
+    // The origin is worked out from a branch, so that loads need not wait for the spread.
+    uint64_t zero = high_word << 32 | base;
+    if (unlikely(first > UINT32_MAX)) {
+        first -= UINT64_C(1) << 32;
+        zero -= UINT64_C(1) << 32;
+        __asm__("");
+    }
+    if (unlikely(((base | spread.bits) & (size - 1)) || first + length > UINT64_C(1) << 32))
+        return false;
+    const Region local = {.size = team->local_bytes, .bytes = (uint8_t *)team->local};
+    const Region *region =
+        is_local ? &local : find_region(step, team->worker, high_word << 32 | first, length);
+    if (unlikely(is_local ? !holds(&local, first, length) : !region))
+        return false;
+    access->origin = (uintptr_t)region->bytes + (zero - region->address);
+    access->bytes = (Extent){access->origin + spread.least, access->origin + spread.least + length};
+    return true;
+}
+
+NOINLINE static bool find_high_word(const Step *step, Team *team, uint32_t *word) {
+    Spread spread = active_spread(team, spelled_source(step, team, SOURCE_HIGH_WORD));
+    *word = spread.least;
+    return spread.least == spread.most;
+}
+
+bool locate(Step *step, Team *team, bool is_local, unsigned size, Access *access) {
+    const Register *address = source(step, team, SOURCE_ADDRESS);
+    const Register *high = source(step, team, SOURCE_HIGH_WORD);
+    uint32_t high_word = high->base, base = 0;
+    if (unlikely(high->shape != SHAPE_UNIFORM) && !find_high_word(step, team, &high_word))
+        return false;
+
+    access->pattern = NULL;
+    access->offsets = row_of(address);
+    if (address->shape >= 0) {
+        const Pattern *pattern = access->pattern = shape_pattern(team, address->shape);
+        base = address->base;
+        access->offsets = (Row){(const char *)pattern->offsets, SIZE_MAX};
+        access->covers_team = true;
+        if (try_spread(step, team, is_local, size, high_word, base,
+                       (Spread){0, pattern->span, pattern->bits}, access)) {
+            if (!is_local)
+                prefetch_ahead(step, pattern, access->origin);
+            return true;
+        }
+    }
+    access->covers_team = false;
+    return try_spread(step, team, is_local, size, high_word, base,
+                      active_spread(team, access->offsets), access);
 }
 
 static uint32_t source_lane(const Step *step, Team *team, unsigned index, unsigned lane) {
@@ -69,7 +133,7 @@ static bool transfer(const Step *step, Team *team, Extent bytes, uint32_t words[
 Step *access_lane_by_lane(Step *step, Team *team) {
     const OpInfo *info = &isa_ops[step->op];
     unsigned size = isa_types[info->operands[0].type].bytes;
-    const Region local = {.size = team->worker->local_bytes, .bytes = (uint8_t *)team->local};
+    const Region local = {.size = team->local_bytes, .bytes = (uint8_t *)team->local};
     for (unsigned i = 0; i < step->result_count; i++)
         move_to_row(team, step->result + i * sizeof(Register));
 
@@ -78,10 +142,11 @@ Step *access_lane_by_lane(Step *step, Team *team) {
             continue;
         uint64_t address = (uint64_t)source_lane(step, team, SOURCE_HIGH_WORD, lane) << 32 |
                            source_lane(step, team, SOURCE_ADDRESS, lane);
-        uintptr_t host = info->unit == UNIT_LOCAL ? place_in(&local, address, size)
-                                                  : find_extent(step, team->worker, address, size);
-        if (!host || address % size)
+        const Region *region =
+            info->unit == UNIT_LOCAL ? &local : find_region(step, team->worker, address, size);
+        if (!region || !holds(region, address, size) || address % size)
             return fault_access(step, team, lane, address);
+        uintptr_t host = (uintptr_t)region->bytes + (address - region->address);
         uint32_t words[4];
         for (unsigned i = 0; i < 4; i++)
             words[i] = source_lane(step, team, SOURCE_VALUE + i, lane);

@@ -13,84 +13,109 @@ typedef struct {
     bool covers_team;       // the inactive lanes' addresses are good too
 } Access;
 
-// The least and greatest of the active lanes, and all of them ored.
-typedef struct {
-    uint32_t least, most, bits;
-} Spread;
-
 // In access.c.
-#define active_spread OWN_NAME(active_spread)
-#define find_extent OWN_NAME(find_extent)
+#define locate OWN_NAME(locate)
 #define access_lane_by_lane OWN_NAME(access_lane_by_lane)
-Spread active_spread(const Team *team, Row values);
-// The handler for a step whose addresses are not all in one region. It reports any fault.
+// False if the active lanes' addresses are not all good and in one region.
+bool locate(Step *step, Team *team, bool is_local, unsigned size, Access *access);
+// The handler for such a step. It reports any fault.
 Handler access_lane_by_lane;
-// The host address of `size` bytes of device memory, or 0 if no region holds them. Updates the
-// region that the step remembers.
-uintptr_t find_extent(Step *step, const Worker *worker, uint64_t address, uint64_t size);
 
-INLINE uintptr_t place_in(const Region *region, uint64_t address, uint64_t size) {
+INLINE bool holds(const Region *region, uint64_t address, uint64_t size) {
     uint64_t offset = address - region->address;
-    return offset <= region->size && size <= region->size - offset
-               ? (uintptr_t)region->bytes + offset
-               : 0;
+    return offset <= region->size && size <= region->size - offset;
 }
 
-// Tries the offsets from `least` to `most`, whose bits ored are `bits`, on top of `base`.
-INLINE bool try_range(Step *step, Team *team, bool is_local, unsigned size, uint64_t high_word,
-                      uint32_t base, Spread spread, Access *access) {
-    uint32_t first = base + spread.least;
-    uint64_t length = (uint64_t)(spread.most - spread.least) + size;
-    if (unlikely(((base | spread.bits) & (size - 1)) || first + length > UINT64_C(1) << 32))
+// Asks for the lines that a device access will want soon, if it has been moving steadily. Handlers
+// go through memory in short bursts, which the CPU's own prefetchers follow badly.
+INLINE void prefetch_ahead(Step *step, const Pattern *pattern, uintptr_t origin) {
+    enum { RUNS_AHEAD = 3 };
+    uint32_t stride = (uint32_t)origin - step->history.address;
+    step->history.address = origin;
+    if (stride != step->history.stride) {
+        step->history.stride = stride;
+        return;
+    }
+    uintptr_t ahead = origin + (uintptr_t)((intptr_t)(int32_t)stride * RUNS_AHEAD);
+    _Pragma("GCC unroll 4") for (unsigned i = 0; i < pattern->line_count; i++)
+        __builtin_prefetch((const void *)(ahead + pattern->lines[i]), 0, 3);
+}
+
+// The common case of `locate`, with no call: a uniform or pattern address that is good in every
+// lane, in the region that the step used last, and with no atomic pending there.
+INLINE bool locate_quickly(Step *step, Team *team, bool is_local, unsigned size, uint32_t span,
+                           uint32_t bits, uintptr_t *origin) {
+    uint32_t base = source(step, team, SOURCE_ADDRESS)->base;
+    uint64_t length = (uint64_t)span + size;
+    if ((base | bits) & (size - 1))
         return false;
-    uintptr_t host;
     if (is_local) {
-        if (unlikely(first + length > team->worker->local_bytes))
-            return false;
-        host = (uintptr_t)team->local + first;
-    } else {
-        uint64_t address = high_word << 32 | first;
-        host = place_in(&team->worker->regions[step->memo], address, length);
-        if (unlikely(!host) && !(host = find_extent(step, team->worker, address, length)))
-            return false;
+        *origin = (uintptr_t)team->local + base;
+        return base + length <= team->local_bytes;
     }
-    access->origin = host - spread.least;
-    access->bytes = (Extent){host, host + length};
-    return true;
+    const Register *high = source(step, team, SOURCE_HIGH_WORD);
+    const Region *region = &team->worker->regions[step->memo];
+    uint64_t address = (uint64_t)high->base << 32 | base;
+    *origin = (uintptr_t)region->bytes + (address - region->address);
+    return high->shape == SHAPE_UNIFORM && base + length <= UINT64_C(1) << 32 &&
+           holds(region, address, length) &&
+           !overlaps(team->worker->ledger.pending, (Extent){*origin, *origin + length});
 }
 
-// False if the lanes must be looked at one by one.
-INLINE bool locate(Step *step, Team *team, bool is_local, unsigned size, Access *access) {
-    const Register *address = source(step, team, SOURCE_ADDRESS);
-    uint32_t high_word = 0;
-    if (!is_local) {
-        const Register *high = source(step, team, SOURCE_HIGH_WORD);
-        high_word = high->base;
-        if (unlikely(high->shape != SHAPE_UNIFORM)) {
-            Spread spread = active_spread(team, spelled_source(step, team, SOURCE_HIGH_WORD));
-            if (spread.least != spread.most)
-                return false;
-            high_word = spread.least;
-        }
+// Runs `statement` for each lane of a block, with `offset` as its offset. Two are loaded at a time,
+// since loads are what such loops run out of.
+#define FOR_EACH_OFFSET(lane, offset, offsets, statement)                                          \
+    _Pragma("GCC unroll 8") for (size_t pair = 0; pair < BLOCK_LANES; pair += 2) {                 \
+        uint64_t both;                                                                             \
+        memcpy(&both, (offsets) + pair, sizeof both);                                              \
+        _Pragma("GCC unroll 2") for (size_t lane = pair; (lane) < pair + 2; (lane)++) {            \
+            uint32_t offset = both >> 32 * ((lane)-pair);                                          \
+            statement;                                                                             \
+        }                                                                                          \
     }
 
-    uint32_t base = 0;
-    if (likely(address->shape >= 0)) {
-        const Pattern *pattern = access->pattern = shape_pattern(team, address->shape);
-        base = address->base;
-        access->offsets = (Row){(const char *)pattern->offsets, SIZE_MAX};
-        access->covers_team = true;
-        if (likely(try_range(step, team, is_local, size, high_word, base,
-                             (Spread){0, pattern->span, pattern->bits}, access)))
-            return true;
-    } else {
-        access->pattern = NULL;
-        access->offsets = row_of(address);
-    }
-    access->covers_team = false;
-    return try_range(step, team, is_local, size, high_word, base,
-                     active_spread(team, access->offsets), access);
+// The stride within each vector of a full block if that is 0 or `size`, and otherwise neither.
+INLINE uint32_t block_stride(const uint32_t *offsets, unsigned size) {
+    uint32_t stride = offsets[1] - offsets[0];
+    if (stride != size && stride != 0)
+        return stride;
+    VecI differs = {0};
+    FOR_EACH_VECTOR (lane)
+        differs |= vec_load(offsets + lane) != VEC_IOTA * stride + offsets[lane];
+    return vec_bits(differs) ? UINT32_MAX : stride;
 }
+
+INLINE bool is_consecutive_words(const Access *access, unsigned size) {
+    return size == 4 && access->pattern && access->pattern->vector_stride == size;
+}
+
+// Writes finish in order, so scattered ones that miss the cache would wait for each other.
+INLINE void prefetch_scattered(const Team *team, const Access *access) {
+    enum { CACHED_BYTES = 1 << 20 };
+    if (access->pattern || access->bytes.high - access->bytes.low < CACHED_BYTES)
+        return;
+    FOR_EACH_BIT (block, team->blocks & ~team->ragged)
+        FOR_EACH_OFFSET(lane, offset, row_block(access->offsets, block),
+                        __builtin_prefetch((const void *)(access->origin + offset), 1));
+}
+
+// clang-format off
+// Given run_KIND and KIND_anyhow, defines the handlers for each memory and size, and add_KINDs.
+#define EACH_ACCESS(DO, kind) EACH_SIZE(DO, kind, local, true) EACH_SIZE(DO, kind, device, false)
+#define EACH_SIZE(DO, ...) \
+    DO(u8, 1, __VA_ARGS__) DO(u16, 2, __VA_ARGS__) DO(u32, 4, __VA_ARGS__) \
+    DO(u64, 8, __VA_ARGS__) DO(u128, 16, __VA_ARGS__)
+#define DEFINE_ACCESS(type, size, kind, space, is_local) \
+    NOINLINE HANDLER(space##_##kind##_##type##_anyhow) { return kind##_anyhow(step, team, is_local, size); } \
+    HANDLER(space##_##kind##_##type) { \
+        return run_##kind(step, team, is_local, size, space##_##kind##_##type##_anyhow); \
+    }
+#define ADD_ACCESS(type, size, kind, space, is_local) \
+    engine->run[OP_##space##_##kind##_##type] = space##_##kind##_##type;
+#define DEFINE_ACCESSES(kind) \
+    EACH_ACCESS(DEFINE_ACCESS, kind) \
+    void add_##kind##s(Engine *engine) { EACH_ACCESS(ADD_ACCESS, kind) }
+// clang-format on
 
 // Local memory is cleared for the next workgroup only as far as it was written.
 INLINE void note_local_write(Team *team, uintptr_t end) {

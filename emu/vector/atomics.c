@@ -13,39 +13,47 @@ INLINE uint32_t *word_at(const Atomics *atomics, size_t block, size_t lane) {
     return (uint32_t *)(atomics->access.origin + row_block(atomics->access.offsets, block)[lane]);
 }
 
-INLINE uint32_t apply_lane(const Atomics *atomics, Op op, bool returns, size_t block, size_t lane,
-                           uint32_t old) {
-    uint32_t second = op == OP_atomic_cas ? row_block(atomics->seconds, block)[lane] : 0;
-    uint32_t word = atomic_result(op, old, row_block(atomics->values, block)[lane], second);
-    if (returns)
-        block_of(atomics->results, block)[lane] = old;
+// One block's operands. `value` is the first of `values`.
+typedef struct {
+    const uint32_t *values, *seconds;
+    uint32_t value;
+    uint32_t *results;
+} Operands;
+
+typedef enum { RETURNS, VARYING_VALUE, UNIFORM_VALUE } Usage;
+
+INLINE uint32_t apply_lane(Operands operands, Op op, Usage usage, size_t lane, uint32_t old) {
+    uint32_t word =
+        atomic_result(op, old, usage == UNIFORM_VALUE ? operands.value : operands.values[lane],
+                      op == OP_atomic_cas ? operands.seconds[lane] : 0);
+    if (usage == RETURNS)
+        operands.results[lane] = old;
     return word;
 }
 
-INLINE void apply_in_memory(const Atomics *atomics, Op op, bool returns, size_t block, size_t lane) {
-    uint32_t *word = word_at(atomics, block, lane);
-    *word = apply_lane(atomics, op, returns, block, lane, *word);
+INLINE void apply_at(uintptr_t address, Operands operands, Op op, Usage usage, size_t lane) {
+    *(uint32_t *)address = apply_lane(operands, op, usage, lane, *(uint32_t *)address);
 }
 
-INLINE void apply_directly(const Team *team, Atomics atomics, Op op, bool returns) {
-    if (atomics.access.bytes.high - atomics.access.bytes.low == sizeof(uint32_t)) {
-        size_t first = lowest_lane(team->active);
-        uint32_t *shared = word_at(&atomics, first / BLOCK_LANES, first % BLOCK_LANES);
-        uint32_t word = *shared;
-        FOR_EACH_BIT (block, team->blocks)
-            FOR_EACH_BIT (lane, team->active[block])
-                word = apply_lane(&atomics, op, returns, block, lane, word);
-        *shared = word;
-        return;
-    }
+INLINE void apply_directly(const Team *team, Atomics atomics, Op op, Usage usage) {
+    bool one_word = atomics.access.bytes.high - atomics.access.bytes.low == sizeof(uint32_t);
+    uintptr_t origin = atomics.access.origin;
     FOR_EACH_BIT (block, team->blocks) {
-        if (team->active[block] != UINT32_MAX) {
-            FOR_EACH_BIT (lane, team->active[block])
-                apply_in_memory(&atomics, op, returns, block, lane);
-            continue;
-        }
-        UNROLLED for (size_t lane = 0; lane < BLOCK_LANES; lane++) {
-            apply_in_memory(&atomics, op, returns, block, lane);
+        const uint32_t *offsets = row_block(atomics.access.offsets, block);
+        Operands operands = {row_block(atomics.values, block), row_block(atomics.seconds, block),
+                             row_block(atomics.values, block)[0],
+                             usage == RETURNS ? block_of(atomics.results, block) : NULL};
+        uint32_t active = team->active[block];
+        if (one_word) {
+            uint32_t *shared = word_at(&atomics, block, __builtin_ctz(active)), word = *shared;
+            FOR_EACH_BIT (lane, active)
+                word = apply_lane(operands, op, usage, lane, word);
+            *shared = word;
+        } else if (active == UINT32_MAX) {
+            FOR_EACH_OFFSET(lane, offset, offsets, apply_at(origin + offset, operands, op, usage, lane));
+        } else {
+            FOR_EACH_BIT (lane, active)
+                apply_at(origin + offsets[lane], operands, op, usage, lane);
         }
     }
 }
@@ -67,8 +75,7 @@ NOINLINE static void defer(const Team *team, const Atomics *atomics, Op op, Rout
 // All that does not depend on the operation. False if the step is over; *next is then its result.
 NOINLINE static bool prepare_atomics(Step *step, Team *team, bool is_local, Op op, Atomics *atomics,
                                      Step **next) {
-    if (step->result_count && merges(step, team))
-        move_to_row(team, step->result);
+    ready_results(step, team);
     atomics->values = spelled_source(step, team, SOURCE_VALUE);
     atomics->seconds = spelled_source(step, team, step->source_count - 1);
     if (unlikely(!locate(step, team, is_local, sizeof(uint32_t), &atomics->access))) {
@@ -85,6 +92,8 @@ NOINLINE static bool prepare_atomics(Step *step, Team *team, bool is_local, Op o
     uintptr_t shift;
     Route route = ledger_route(team->worker, atomics->access.bytes, needs_turn(step), &shift);
     atomics->access.origin += shift;
+    if (route != ROUTE_ENTRIES)
+        prefetch_scattered(team, &atomics->access);
     if (route == ROUTE_SHARED || route == ROUTE_ENTRIES)
         defer(team, atomics, op, route);
     *next = route == ROUTE_CANCELLED ? stop_team(team, TEAM_FAILED) : step + 1;
@@ -97,9 +106,11 @@ INLINE Step *run_atomic(Step *step, Team *team, Op op) {
     if (!prepare_atomics(step, team, step->op != op, op, &atomics, &next))
         return next;
     if (atomics.results)
-        apply_directly(team, atomics, op, true);
+        apply_directly(team, atomics, op, RETURNS);
+    else if (atomics.values.block_mask == SHAPE_UNIFORM)
+        apply_directly(team, atomics, op, UNIFORM_VALUE);
     else
-        apply_directly(team, atomics, op, false);
+        apply_directly(team, atomics, op, VARYING_VALUE);
     return step + 1;
 }
 

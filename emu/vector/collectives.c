@@ -239,10 +239,10 @@ INLINE Step *run_ballot(Step *step, Team *team, unsigned width, bool high) {
 }
 
 // All lanes of each wave in which `mask` has one.
-static Mask whole_waves(Mask mask, unsigned width) {
-    if (width <= BLOCK_LANES) {
-        Mask ends = wave_ends(mask, width);
-        return (ends - (ends >> (width - 1))) | ends;
+INLINE Mask whole_waves(const Team *team, Mask mask) {
+    if (team->wave_width <= BLOCK_LANES) {
+        Mask ends = wave_ends(team, mask);
+        return (ends - (ends >> (team->wave_width - 1))) | ends;
     }
     Mask whole;
     for (unsigned block = 0; block < TEAM_BLOCKS; block++)
@@ -252,13 +252,13 @@ static Mask whole_waves(Mask mask, unsigned width) {
 
 HANDLER(op_wave_any) {
     Mask holds = read_predicate(team, step->predicate) & team->active;
-    write_predicate(step, team, whole_waves(holds, team->wave_width));
+    write_predicate(step, team, whole_waves(team, holds));
     NEXT;
 }
 
 HANDLER(op_wave_all) {
     Mask fails = ~read_predicate(team, step->predicate) & team->active;
-    write_predicate(step, team, ~whole_waves(fails, team->wave_width));
+    write_predicate(step, team, ~whole_waves(team, fails));
     NEXT;
 }
 

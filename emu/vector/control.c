@@ -29,8 +29,8 @@ INLINE Mask lanes_taking(const Step *step, const Team *team) {
 
 static void count_divergence(const Step *step, Team *team, Mask taken) {
     if (!(step->flags & STEP_HIDDEN))
-        team->worker->divergent_branches += count_waves(taken, team->wave_width) +
-                                            count_waves(team->active ^ taken, team->wave_width) -
+        team->worker->divergent_branches += count_waves(team, taken) +
+                                            count_waves(team, team->active ^ taken) -
                                             team->waves;
 }
 
@@ -43,15 +43,14 @@ INLINE Step *run_if(Step *step, Team *team, bool watched) {
     if (!any_lane(taken)) {
         // Past the else or the endif, with the same lanes.
         CHARGE(has_own_else(step) ? team->waves : 0);
-        team->parked[step->branch.parked] = taken;
         if (watched && has_own_else(step) &&
             !show_instruction(team, step->branch.else_origin, &team->active))
             return stop_team(team, TEAM_FAILED);
         return step + step->branch.target;
     }
     CHARGE(0);
-    team->parked[step->branch.parked] = rest;
     if (any_lane(rest)) {
+        team->parked[step->branch.parked] = rest;
         if (watched)
             count_divergence(step, team, taken);
         set_active(team, taken);
@@ -62,7 +61,12 @@ INLINE Step *run_if(Step *step, Team *team, bool watched) {
 HANDLER(op_else) {
     Mask *parked = &team->parked[step->branch.parked];
     Mask others = *parked;
-    CHARGE(step->flags & STEP_HIDDEN ? 0 : count_waves(team->active | others, team->wave_width));
+    if (!any_lane(others) && team->blocks) {
+        // Past the endif, with the same lanes.
+        CHARGE(step->flags & STEP_HIDDEN ? 0 : team->waves);
+        return step + step->branch.target;
+    }
+    CHARGE(step->flags & STEP_HIDDEN ? 0 : count_waves(team, team->active | others));
     *parked = team->active;
     return go_on_with(step, team, others);
 }
@@ -72,6 +76,7 @@ HANDLER(op_endif) {
     Mask parked = team->parked[step->branch.parked];
     if (!any_lane(parked) && team->blocks)
         NEXT;
+    team->parked[step->branch.parked] = (Mask){0};
     return go_on_with(step, team, team->active | parked);
 }
 
@@ -101,11 +106,11 @@ INLINE Step *run_leave(Step *step, Team *team, Op op, bool watched) {
     return go_on_with(step, team, team->active ^ taken);
 }
 
-HANDLER(op_endloop) {
+NOINLINE HANDLER(op_endloop) {
     Frame *frame = &team->frames[step->branch.frame];
     if (unlikely(any_lane(frame->continued))) {
         Mask again = team->active | frame->continued;
-        CHARGE(count_waves(again, team->wave_width));
+        CHARGE(count_waves(team, again));
         frame->continued = (Mask){0};
         set_active(team, again);
     } else {
@@ -118,6 +123,14 @@ HANDLER(op_endloop) {
         return step + step->branch.target;
     team->resume = step + step->branch.target;
     return NULL;
+}
+
+HANDLER(plain_endloop) {
+    if (unlikely(!team->blocks))
+        return op_endloop(step, team);
+    CHARGE(team->waves);
+    team->frames[step->branch.frame].iteration++;
+    return step + step->branch.target;
 }
 
 HANDLER(op_call) {
@@ -232,6 +245,7 @@ void add_control(Engine *engine) {
     engine->watched[OP_if] = watched_if;
     engine->watched[OP_break] = watched_break;
     engine->watched[OP_continue] = watched_continue;
+    engine->plain_endloop = plain_endloop;
     engine->bounce = bounce;
     engine->charge = charge;
     engine->leave_function = leave_function;

@@ -56,38 +56,56 @@ INLINE unsigned lowest_lane(Mask mask) {
     return block * BLOCK_LANES + __builtin_ctz(mask[block]);
 }
 
+INLINE unsigned highest_lane(const Team *team) {
+    unsigned block = team->span_end / BLOCK_BYTES - 1;
+    return block * BLOCK_LANES + 31 - __builtin_clz(team->active[block]);
+}
+
+INLINE const uint32_t *mask_word(const Mask *mask, size_t block) {
+    return (const uint32_t *)mask + block;
+}
+
 INLINE uint32_t count_lanes(Mask mask) {
-    uint32_t count = 0;
-    for (unsigned block = 0; block < TEAM_BLOCKS; block++)
-        count += __builtin_popcount(mask[block]);
-    return count;
+    uint64_t __attribute__((vector_size(sizeof mask))) words = (__typeof__(words))mask;
+    return __builtin_popcountll(words[0]) + __builtin_popcountll(words[1]) +
+           __builtin_popcountll(words[2]) + __builtin_popcountll(words[3]);
 }
 
 // The last lane of each wave in which `mask` has one, for waves of at most a block.
-INLINE Mask wave_ends(Mask mask, unsigned width) {
-    uint32_t ends = width == 4    ? 0x88888888
-                    : width == 8  ? 0x80808080
-                    : width == 16 ? 0x80008000
-                                  : SIGN_BIT;
+INLINE Mask wave_ends(const Team *team, Mask mask) {
+    uint32_t ends = team->wave_ends;
     return (((mask & ~ends) + ~ends) | mask) & ends;
 }
 
-INLINE uint32_t count_waves(Mask mask, unsigned width) {
+INLINE uint32_t count_waves(const Team *team, Mask mask) {
     uint32_t blocks = blocks_other_than(mask, 0);
-    if (likely(width == BLOCK_LANES))
+    if (likely(team->wave_width == BLOCK_LANES))
         return __builtin_popcount(blocks);
-    if (width > BLOCK_LANES)
+    if (team->wave_width > BLOCK_LANES)
         return __builtin_popcount((blocks | blocks >> 1) & 0x55555555);
-    return count_lanes(wave_ends(mask, width));
+    return count_lanes(wave_ends(team, mask));
 }
 
 INLINE void set_active(Team *team, Mask active) {
     uint32_t blocks = blocks_other_than(active, 0);
     team->active = active;
-    team->blocks = blocks;
     team->ragged = blocks & blocks_other_than(active, UINT32_MAX);
-    team->waves = count_waves(active, team->wave_width);
+    team->waves = count_waves(team, active);
     team->merging = any_lane(team->needed & ~active) ? STEP_KEEPS_OLD : 0;
+    // A branch, so that the next handlers' addresses need not wait for the mask.
+    if (blocks != team->blocks) {
+        unsigned start = __builtin_ctz(blocks | 1U << TEAM_BLOCKS);
+        unsigned end = 32 - __builtin_clz(blocks | 1);
+        team->blocks = blocks;
+        team->span_start = start * BLOCK_BYTES;
+        team->span_end = end * BLOCK_BYTES;
+        team->span_blocks = (1U << end) - (1U << start);
+    }
+}
+
+// Whether every lane of the span is active.
+INLINE bool is_solid(const Team *team) {
+    return (team->blocks ^ team->ragged) == team->span_blocks;
 }
 
 INLINE Mask read_predicate(const Team *team, PredicateRead read) {
@@ -127,14 +145,6 @@ INLINE void set_shaped(Register *value, uint32_t base, int32_t shape) {
 INLINE void set_varying(Register *value, const char *lanes) {
     value->shape = SHAPE_VARYING;
     value->lanes = lanes;
-}
-
-// Makes a register uniform, and spells it out at once.
-INLINE void set_spelled_uniform(Team *team, uint32_t offset, uint32_t value) {
-    char *block = register_block(team, offset);
-    FOR_EACH_VECTOR (lane)
-        vec_store(block + 4 * lane, vec_splat(value));
-    *team_register(team, offset) = (Register){value, SHAPE_UNIFORM, block};
 }
 
 // A register that is spelled out, copied so that writing a result cannot change it.
@@ -180,6 +190,13 @@ void move_to_row(Team *team, uint32_t offset);
 // Spells out the step's sources, moves its results to their rows if it merges, and runs its `rows`.
 Handler prepare_rows;
 
+INLINE void ready_results(const Step *step, Team *team) {
+    if (merges(step, team))
+        for (unsigned i = 0; i < step->result_count; i++)
+            if (result(step, team, i)->lanes != result_row(step, team, i))
+                move_to_row(team, step->result + i * sizeof(Register));
+}
+
 INLINE Row spelled_source(const Step *step, Team *team, unsigned index) {
     if (unlikely(!source(step, team, index)->lanes))
         spell_out(team, step->sources[index]);
@@ -191,11 +208,15 @@ INLINE Row spelled_source(const Step *step, Team *team, unsigned index) {
 #define add_atomics OWN_NAME(add_atomics)
 #define add_collectives OWN_NAME(add_collectives)
 #define add_control OWN_NAME(add_control)
-#define add_memory OWN_NAME(add_memory)
+#define add_loads OWN_NAME(add_loads)
+#define add_stores OWN_NAME(add_stores)
+#define add_select OWN_NAME(add_select)
 void add_arithmetic(Engine *engine);
 void add_atomics(Engine *engine);
 void add_collectives(Engine *engine);
 void add_control(Engine *engine);
-void add_memory(Engine *engine);
+void add_loads(Engine *engine);
+void add_stores(Engine *engine);
+void add_select(Engine *engine);
 
 #endif

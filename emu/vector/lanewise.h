@@ -1,4 +1,6 @@
-// The loops that apply an instruction's arithmetic to every active block.
+// Instructions that work lane by lane. Each has several handlers, all made from its one piece of
+// arithmetic, and each right for some shapes of operands. A step keeps the handler that suited it
+// last; a handler that finds other shapes calls choose_handler.
 #ifndef EMU_VECTOR_LANEWISE_H
 #define EMU_VECTOR_LANEWISE_H
 
@@ -7,56 +9,16 @@
 // All of this is constant where the functions below are inlined.
 typedef struct {
     Apply *apply;
-    unsigned sources, results; // in registers
+    unsigned sources, results; // in registers; a comparison has no result
     bool makes_nan;            // the result is an f32 that is not yet canonical
+    // For a fused pair of steps, how many sources are the first's. The rest are the second's, after
+    // its source 0, and so is the result. 0 for a single step.
+    unsigned split;
 } Operation;
 
-INLINE void read_rows(const Step *step, Team *team, unsigned count, Row *rows) {
-    UNROLLED for (unsigned i = 0; i < count; i++) {
-        rows[i] = row_of(source(step, team, i));
-    }
-}
-
-INLINE void apply_at(Operation operation, const Row *rows, size_t block, size_t lane, Vec *out) {
-    Vec in[MAX_SOURCES];
-    UNROLLED for (unsigned i = 0; i < operation.sources; i++) {
-        in[i] = vec_load(row_block(rows[i], block) + lane);
-    }
-    operation.apply(in, out);
-}
-
-INLINE void write_blocks(Operation operation, const Row *rows, char *const *to, const Team *team,
-                         uint32_t blocks, bool canonical, bool blends) {
-    FOR_EACH_BIT (block, blocks) {
-        uint32_t active = blends ? team->active[block] : 0;
-        FOR_EACH_VECTOR (lane) {
-            Vec out[2];
-            apply_at(operation, rows, block, lane, out);
-            UNROLLED for (unsigned i = 0; i < operation.results; i++) {
-                uint32_t *lanes = block_of(to[i], block) + lane;
-                Vec value = canonical ? canonical_f32(out[i]) : out[i];
-                vec_store(lanes,
-                          blends ? vec_select_bits(active, lane, value, vec_load(lanes)) : value);
-            }
-        }
-    }
-}
-
-INLINE Step *run_rows(Step *step, Team *team, Operation operation) {
-    Row rows[MAX_SOURCES];
-    read_rows(step, team, operation.sources, rows);
-    char *to[2];
-    UNROLLED for (unsigned i = 0; i < operation.results; i++) {
-        to[i] = result_row(step, team, i);
-        set_varying(result(step, team, i), to[i]);
-    }
-    if (merges(step, team) && team->ragged)
-        write_blocks(operation, rows, to, team, team->blocks, operation.makes_nan, true);
-    else if (operation.makes_nan && (step->flags & STEP_CANONICAL))
-        write_blocks(operation, rows, to, team, team->blocks, true, false);
-    else
-        write_blocks(operation, rows, to, team, team->blocks, false, false);
-    NEXT;
+INLINE const Register *operand(const Step *step, Team *team, Operation operation, unsigned i) {
+    bool is_second = operation.split && i >= operation.split;
+    return is_second ? source(step + 1, team, i - operation.split + 1) : source(step, team, i);
 }
 
 INLINE int32_t joint_shape(const Step *step, Team *team, unsigned sources) {
@@ -67,69 +29,181 @@ INLINE int32_t joint_shape(const Step *step, Team *team, unsigned sources) {
     return shapes;
 }
 
-INLINE void apply_to_bases(const Step *step, Team *team, Operation operation, Vec *out) {
-    Vec in[MAX_SOURCES];
+// VARIANT_UNIFORM
+INLINE Step *run_uniform(Step *step, Team *team, Operation operation) {
+    if (unlikely(joint_shape(step, team, operation.sources) ||
+                 (operation.results && merges(step, team))))
+        return choose_handler(step, team);
+    Vec in[MAX_SOURCES], out[2];
     UNROLLED for (unsigned i = 0; i < operation.sources; i++) {
         in[i] = vec_splat(source(step, team, i)->base);
     }
     operation.apply(in, out);
-}
-
-// `shaped` may be NULL.
-INLINE Step *run_lanewise(Step *step, Team *team, Operation operation, Handler *rows,
-                          Handler *shaped) {
-    int32_t shapes = joint_shape(step, team, operation.sources);
-    if (shapes >= 0 && !merges(step, team)) {
-        if (shapes != SHAPE_UNIFORM)
-            return shaped ? shaped(step, team) : prepare_rows(step, team);
-        Vec out[2];
-        apply_to_bases(step, team, operation, out);
-        UNROLLED for (unsigned i = 0; i < operation.results; i++) {
-            Vec value = operation.makes_nan ? canonical_f32(out[i]) : out[i];
-            set_shaped(result(step, team, i), value[0], SHAPE_UNIFORM);
-        }
-        NEXT;
+    if (!operation.results)
+        return finish_uniform_compare(step, team, out[0][0]);
+    UNROLLED for (unsigned i = 0; i < operation.results; i++) {
+        Vec value = operation.makes_nan ? canonical_f32(out[i]) : out[i];
+        set_shaped(result(step, team, i), value[0], SHAPE_UNIFORM);
     }
-    if (unlikely(!is_prepared(step, team, operation.sources, operation.results)))
-        return prepare_rows(step, team);
-    return rows(step, team);
-}
-
-INLINE Step *compare_rows(Step *step, Team *team, Operation operation) {
-    static const Mask block_words[TEAM_BLOCKS] = {
-        {~0U}, {0, ~0U}, {0, 0, ~0U}, {0, 0, 0, ~0U}, {0, 0, 0, 0, ~0U}, {0, 0, 0, 0, 0, ~0U},
-        {0, 0, 0, 0, 0, 0, ~0U}, {0, 0, 0, 0, 0, 0, 0, ~0U}};
-    Row rows[MAX_SOURCES];
-    read_rows(step, team, operation.sources, rows);
-    // Gathered in a register: words stored one by one are slow to load again as a whole.
-    Mask holds = {0};
-    FOR_EACH_BIT (block, team->blocks) {
-        uint32_t bits = 0;
-        FOR_EACH_VECTOR (lane) {
-            Vec out[2];
-            apply_at(operation, rows, block, lane, out);
-            bits |= vec_bits((VecI)out[0]) << lane;
-        }
-        holds |= block_words[block] & bits;
-    }
-    write_predicate(step, team, holds);
     NEXT;
 }
 
-INLINE Step *run_compare(Step *step, Team *team, Operation operation, Handler *rows,
-                         Handler *shaped) {
-    int32_t shapes = joint_shape(step, team, operation.sources);
-    if (shapes == SHAPE_UNIFORM) {
-        Vec out[2];
-        apply_to_bases(step, team, operation, out);
-        write_predicate(step, team, (Mask){0} + out[0][0]);
-        NEXT;
-    }
-    if (shaped && shapes > 0)
-        return shaped(step, team);
-    if (unlikely(!is_prepared(step, team, operation.sources, 0)))
-        return prepare_rows(step, team);
-    return rows(step, team);
+// VARIANT_SHAPED
+INLINE Step *run_shaped(Step *step, Team *team, Operation operation, Op op) {
+    if (unlikely(joint_shape(step, team, operation.sources) <= 0 ||
+                 (operation.results && merges(step, team))))
+        return choose_handler(step, team);
+    return operation.results ? compute_shaped(step, team, op, operation.apply, operation.sources)
+                             : compare_shaped(step, team, op, operation.apply);
 }
+
+// The operands of one block: lanes in memory, or one vector that stands for them all.
+typedef struct {
+    const char *lanes[MAX_SOURCES];
+    Vec fixed[MAX_SOURCES];
+    unsigned fixed_bits;
+} Inputs;
+
+INLINE void apply_at(Operation operation, const Inputs *inputs, size_t lane, Vec *out) {
+    Vec in[MAX_SOURCES];
+    UNROLLED for (unsigned i = 0; i < operation.sources; i++) {
+        in[i] = inputs->fixed_bits >> i & 1 ? inputs->fixed[i]
+                                            : vec_load(inputs->lanes[i] + 4 * lane);
+    }
+    operation.apply(in, out);
+}
+
+// With `active` NULL, every lane is written.
+INLINE void write_block(Operation operation, const Inputs *inputs, char *const *to, bool canonical,
+                        const uint32_t *active) {
+    uint32_t bits = active ? *active : 0;
+    FOR_EACH_VECTOR (lane) {
+        Vec out[2];
+        apply_at(operation, inputs, lane, out);
+        UNROLLED for (unsigned i = 0; i < operation.results; i++) {
+            char *lanes = to[i] + 4 * lane;
+            Vec value = canonical && operation.makes_nan ? canonical_f32(out[i]) : out[i];
+            vec_store(lanes, active ? vec_select_bits(bits, lane, value, vec_load(lanes)) : value);
+        }
+    }
+}
+
+// The result is gathered in a register: words stored one by one are slow to load as a whole.
+INLINE Mask compare_block(Operation operation, const Inputs *inputs, size_t block) {
+    static const Mask block_words[TEAM_BLOCKS] = {
+#define ONE_WORD(n) {-((n) == 0), -((n) == 1), -((n) == 2), -((n) == 3), -((n) == 4), -((n) == 5), -((n) == 6), -((n) == 7)}
+        FOUR_LANES(ONE_WORD, 0), FOUR_LANES(ONE_WORD, 4)};
+    Vec conditions[BLOCK_VECTORS + 1];
+    FOR_EACH_VECTOR (lane)
+        apply_at(operation, inputs, lane, &conditions[lane / VECTOR_LANES]);
+    return block_words[block] & vec_block_bits(conditions);
+}
+
+// VARIANT_ROWS: right for any operands once they are spelled out. It visits active blocks only.
+INLINE Step *run_rows(Step *step, Team *team, Operation operation) {
+    if (unlikely(!is_prepared(step, team, operation.sources, operation.results) ||
+                 (!joint_shape(step, team, operation.sources) && !merges(step, team))))
+        return choose_handler(step, team);
+    Row rows[MAX_SOURCES];
+    UNROLLED for (unsigned i = 0; i < operation.sources; i++) {
+        rows[i] = row_of(source(step, team, i));
+    }
+    UNROLLED for (unsigned i = 0; i < operation.results; i++) {
+        set_varying(result(step, team, i), result_row(step, team, i));
+    }
+    char *row = result_row(step, team, 0);
+    size_t row_bytes = team->row_bytes;
+    uint32_t blended = merges(step, team) ? team->ragged : 0;
+    Mask holds = {0};
+    FOR_EACH_BIT (block, team->blocks) {
+        Inputs inputs = {.fixed_bits = 0};
+        UNROLLED for (unsigned i = 0; i < operation.sources; i++) {
+            inputs.lanes[i] = (const char *)row_block(rows[i], block);
+        }
+        char *to[2] = {row + block * BLOCK_BYTES, row + row_bytes + block * BLOCK_BYTES};
+        if (!operation.results)
+            holds |= compare_block(operation, &inputs, block);
+        else if (blended >> block & 1)
+            write_block(operation, &inputs, to, true, mask_word(&team->active, block));
+        else
+            write_block(operation, &inputs, to, true, NULL);
+    }
+    if (!operation.results)
+        write_predicate(step, team, holds);
+    NEXT;
+}
+
+// VARIANT_SPAN and on: the cheap instructions, for which loading operands is most of the work. The
+// uniform ones stay in the CPU's registers, and the loop is a plain one over the team's span.
+INLINE Step *run_span(Step *step, Team *team, Operation operation, unsigned uniform_bits,
+                      Writing writing) {
+    Step *last = step + (operation.split > 0);
+    size_t start = team->span_start, strides[MAX_SOURCES];
+    Inputs inputs = {.fixed_bits = uniform_bits};
+    UNROLLED for (unsigned i = 0; i < operation.sources; i++) {
+        const Register *value = operand(step, team, operation, i);
+        if (uniform_bits >> i & 1) {
+            if (unlikely(value->shape != SHAPE_UNIFORM))
+                return choose_handler(step, team);
+            inputs.fixed[i] = vec_splat(value->base);
+        } else {
+            if (unlikely(value->shape == SHAPE_UNIFORM || !value->lanes))
+                return choose_handler(step, team);
+            inputs.lanes[i] = value->lanes + (start & (uint32_t)value->shape);
+            strides[i] = BLOCK_BYTES & (uint32_t)value->shape;
+        }
+    }
+    char *row = result_row(last, team, 0), *to = row + start, *end = row + team->span_end;
+    if (operation.results) {
+        Register *value = result(last, team, 0);
+        if (unlikely(writing == WRITE_ACTIVE ? !merges(last, team) || value->lanes != row
+                                             : merges(last, team)))
+            return choose_handler(step, team);
+        set_varying(value, row);
+    }
+
+    size_t block = start / BLOCK_BYTES;
+    Mask holds = {0};
+    do {
+        if (!operation.results)
+            holds |= compare_block(operation, &inputs, block);
+        else
+            write_block(operation, &inputs, &to, writing != WRITE_RAW,
+                        writing == WRITE_ACTIVE ? mask_word(&team->active, block) : NULL);
+        UNROLLED for (unsigned i = 0; i < operation.sources; i++) {
+            if (!(uniform_bits >> i & 1))
+                inputs.lanes[i] += strides[i];
+        }
+        block++;
+        to += BLOCK_BYTES;
+    } while (to < end);
+
+    step = last;
+    if (!operation.results)
+        write_predicate(step, team, holds);
+    NEXT;
+}
+
+// clang-format off
+// Defines the span handlers of `name`, and span_NAME(variant) to pick one. `wanted` has bit n set
+// if there is to be a handler for the uniform operands n.
+#define EACH_SPAN(DO, ...) \
+    EACH_WRITING(DO, 0, __VA_ARGS__) EACH_WRITING(DO, 1, __VA_ARGS__) EACH_WRITING(DO, 2, __VA_ARGS__) \
+    EACH_WRITING(DO, 4, __VA_ARGS__) EACH_WRITING(DO, 6, __VA_ARGS__)
+#define EACH_WRITING(DO, bits, ...) \
+    DO(bits, WRITE_RAW, __VA_ARGS__) DO(bits, WRITE_CANONICAL, __VA_ARGS__) DO(bits, WRITE_ACTIVE, __VA_ARGS__)
+#define SPAN_HANDLER(bits, writing, name, operation, wanted) \
+    HANDLER(name##_##bits##_##writing) { return run_span(step, team, operation, bits, writing); }
+#define SPAN_CASE(bits, writing, name, operation, wanted) \
+    case SPAN_VARIANT(bits, writing): \
+        return !((wanted) >> (bits) & 1) ? NULL \
+               : !(operation).results || ((writing) == WRITE_CANONICAL && !(operation).makes_nan) \
+                   ? name##_##bits##_WRITE_RAW : name##_##bits##_##writing;
+#define DEFINE_SPANS(name, operation, wanted) \
+    EACH_SPAN(SPAN_HANDLER, name, operation, wanted) \
+    INLINE Handler *span_##name(unsigned variant) { \
+        switch (variant) { EACH_SPAN(SPAN_CASE, name, operation, wanted) default: return NULL; } \
+    }
+// clang-format on
 
 #endif

@@ -12,7 +12,11 @@ static void add_pattern(const Team *team, const Register *value, char *row) {
 void spell_out(Team *team, uint32_t offset) {
     Register *value = team_register(team, offset);
     if (value->shape == SHAPE_UNIFORM) {
-        set_spelled_uniform(team, offset, value->base);
+        char *block = register_block(team, offset);
+        Vec base = vec_splat(value->base);
+        FOR_EACH_VECTOR (lane)
+            vec_store(block + 4 * lane, base);
+        value->lanes = block;
     } else if (value->base == 0) {
         value->lanes = (const char *)shape_pattern(team, value->shape)->offsets;
     } else {
@@ -39,9 +43,7 @@ void move_to_row(Team *team, uint32_t offset) {
 }
 
 Step *prepare_rows(Step *step, Team *team) {
-    if (merges(step, team))
-        for (unsigned i = 0; i < step->result_count; i++)
-            move_to_row(team, step->result + i * sizeof(Register));
+    ready_results(step, team);
     for (unsigned i = 0; i < step->source_count; i++)
         spelled_source(step, team, i);
     return step->rows(step, team);

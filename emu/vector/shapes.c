@@ -35,7 +35,7 @@ static bool work_out(Team *team, Memo *memo, Apply *apply) {
 Step *learn_memo(Step *step, Team *team, uint64_t a, uint64_t b, uint64_t c, Apply *apply) {
     PatternTable *table = &team->worker->table;
     if (!step->memo || table->memo_count == MAX_MEMOS)
-        return prepare_rows(step, team);
+        return run_on_rows(step, team);
     step->memo--;
     Memo *memo = &table->memos[table->memo_count];
     *memo = (Memo){.operands = {a, b, c}, .op = step->op, .holds = {0}};

@@ -3,7 +3,7 @@
 #ifndef EMU_VECTOR_SHAPES_H
 #define EMU_VECTOR_SHAPES_H
 
-#include "emu/vector/handler.h"
+#include "emu/vector/choose.h"
 
 // An instruction's arithmetic on vectors: one for each source register and each result register.
 typedef void Apply(const Vec *in, Vec *out);
@@ -95,6 +95,7 @@ INLINE bool keeps_shape(Op op, const Team *team, const Register *const in[3],
     bool is_signed = op == OP_imin || op == OP_imax || op == OP_iclamp;
     Range x, y, z;
     switch (op) {
+    case OP_mov: *shape = a->shape; return true;
     case OP_iadd: *shape = a->shape | b->shape; return !a->shape || !b->shape;
     case OP_isub: *shape = a->shape; return !b->shape;
     case OP_imad: *shape = in[2]->shape; return !a->shape && !b->shape;
@@ -118,7 +119,7 @@ INLINE bool keeps_shape(Op op, const Team *team, const Register *const in[3],
     }
 }
 
-INLINE Step *run_shaped(Step *step, Team *team, Op op, Apply *apply, unsigned sources) {
+INLINE Step *compute_shaped(Step *step, Team *team, Op op, Apply *apply, unsigned sources) {
     static const Register zero = {0};
     const Register *const in[3] = {source(step, team, 0),
                                    sources > 1 ? source(step, team, 1) : &zero,
@@ -129,7 +130,7 @@ INLINE Step *run_shaped(Step *step, Team *team, Op op, Apply *apply, unsigned so
     int32_t shape;
     if (!keeps_shape(op, team, in, reduced, &shape)) {
         if (!(step->flags & STEP_STEERS))
-            return prepare_rows(step, team);
+            return run_on_rows(step, team);
         uint64_t key[3] = {memo_operand(in[0], reduced[0]), memo_operand(in[1], reduced[1]),
                            memo_operand(in[2], reduced[2])};
         const Memo *memo = find_memo(&team->worker->table, op, key);
@@ -142,16 +143,28 @@ INLINE Step *run_shaped(Step *step, Team *team, Op op, Apply *apply, unsigned so
     NEXT;
 }
 
-// When the operands' ranges do not meet, every lane compares as their bases do.
+// `answer` is all ones or all zeros.
+INLINE Step *finish_uniform_compare(Step *step, Team *team, uint32_t answer) {
+    write_predicate(step, team, (Mask){0} + answer);
+    if (likely(step->flags & (answer ? STEP_PASSES_IF_TRUE : STEP_PASSES_IF_FALSE))) {
+        int64_t left = team->budget - (int64_t)step[1].branch.cost * team->waves;
+        if (likely(left >= 0)) {
+            team->budget = left;
+            step++;
+            NEXT;
+        }
+    }
+    NEXT;
+}
+
+// When the operands have one pattern, or ranges that do not meet, lanes compare as their bases do.
 INLINE Step *compare_shaped(Step *step, Team *team, Op op, Apply *apply) {
     const Register *a = source(step, team, 0), *b = source(step, team, 1);
     bool is_signed = op >= OP_icmp_eq && op <= OP_icmp_ge;
     Range x, y;
     if (find_range(team, a, is_signed, &x) && find_range(team, b, is_signed, &y) &&
-        (x.most < y.least || y.most < x.least)) {
-        write_predicate(step, team, (Mask){0} + apply_to_words(apply, a->base, b->base, 0));
-        NEXT;
-    }
+        (x.most < y.least || y.most < x.least || a->shape == b->shape))
+        return finish_uniform_compare(step, team, apply_to_words(apply, a->base, b->base, 0));
     uint64_t key[3] = {memo_operand(a, a->base), memo_operand(b, b->base), 0};
     const Memo *memo = find_memo(&team->worker->table, op, key);
     if (unlikely(!memo))

@@ -92,7 +92,9 @@ void OWN_NAME(build_engine)(Engine *engine) {
     add_atomics(engine);
     add_collectives(engine);
     add_control(engine);
-    add_memory(engine);
+    add_loads(engine);
+    add_stores(engine);
+    add_select(engine);
     engine->run_workgroups = run_workgroups;
     engine->vector_lanes = VECTOR_LANES;
 }

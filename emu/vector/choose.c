@@ -1,0 +1,55 @@
+#include "emu/vector/choose.h"
+
+INLINE bool is_uniform(const Step *step, Team *team, unsigned index) {
+    return source(step, team, index)->shape == SHAPE_UNIFORM;
+}
+
+// Spells out the sources from `first` on that are not uniform, and returns a bit for each that is.
+INLINE unsigned ready_sources(const Step *step, Team *team, unsigned first) {
+    unsigned uniform_bits = 0;
+    for (unsigned i = first; i < step->source_count; i++) {
+        if (is_uniform(step, team, i))
+            uniform_bits |= 1U << (i - first);
+        else
+            spelled_source(step, team, i);
+    }
+    return uniform_bits;
+}
+
+INLINE Writing writing_of(const Step *step, const Team *team) {
+    if (step->result_count && merges(step, team))
+        return WRITE_ACTIVE;
+    return step->flags & STEP_CANONICAL ? WRITE_CANONICAL : WRITE_RAW;
+}
+
+// The result first, since moving it to its row changes the shape of a source that is the same.
+static Handler *ready_for_rows(Step *step, Team *team) {
+    ready_results(step, team);
+    if ((step->flags & STEP_COMMUTES) && is_uniform(step, team, 0)) {
+        uint32_t first = step->sources[0];
+        step->sources[0] = step->sources[1];
+        step->sources[1] = first;
+    }
+    unsigned uniform_bits = ready_sources(step, team, 0);
+    Handler *run = step->pick(SPAN_VARIANT(uniform_bits, writing_of(step, team)));
+    if (run)
+        return run;
+    for (unsigned i = 0; i < step->source_count; i++)
+        spelled_source(step, team, i);
+    return step->pick(VARIANT_ROWS);
+}
+
+Step *run_on_rows(Step *step, Team *team) {
+    return ready_for_rows(step, team)(step, team);
+}
+
+Step *choose_handler(Step *step, Team *team) {
+    int32_t shapes = 0;
+    for (unsigned i = 0; i < step->source_count; i++)
+        shapes |= source(step, team, i)->shape;
+    Handler *run = NULL;
+    if (shapes >= 0 && writing_of(step, team) != WRITE_ACTIVE)
+        run = step->pick(shapes ? VARIANT_SHAPED : VARIANT_UNIFORM);
+    step->run = run ? run : ready_for_rows(step, team);
+    return step->run(step, team);
+}
