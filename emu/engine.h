@@ -23,6 +23,8 @@ typedef struct {
     Handler *observe;
     Handler *tally;
 
+    bool (*has_pair)(Op first, Op second);
+
     // Runs `count` workgroups from index `first`, until one fails.
     bool (*run_workgroups)(Worker *worker, uint64_t first, uint64_t count);
     unsigned vector_lanes;

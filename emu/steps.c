@@ -71,6 +71,19 @@ static void set_operands(const Plan *plan, Step *step, const Lowered *lowered) {
     }
 }
 
+// Marks the step before this one if this one is all that reads its result, as source 0 or as one
+// that can change places with it.
+static void link_pair(const Plan *plan, Step *step, const Lowered *lowered) {
+    Step *first = step - 1;
+    if (!first->result_count || !plan->engine.has_pair(first->op, step->op))
+        return;
+    unsigned reads = 0;
+    for (unsigned i = 0; i < step->source_count; i++)
+        reads |= (unsigned)(step->sources[i] == first->result) << i;
+    if ((reads & lowered->last_reads) && (reads == 1 || (reads == 2 && commutes(step->op))))
+        first->flags |= STEP_FEEDS_NEXT;
+}
+
 static void add_operation(Emitter *emitter, const Lowered *lowered) {
     const Plan *plan = emitter->plan;
     if (is_dead(lowered) || !plan->engine.run[lowered->op])
@@ -88,6 +101,8 @@ static void add_operation(Emitter *emitter, const Lowered *lowered) {
                   (is_load(lowered->op) && can_borrow(lowered) ? STEP_BORROWS : 0);
     if (!touches_memory(lowered->op))
         step->memo = lowered->op == OP_mov_imm ? lowered->value : MEMO_TRIES;
+    if (!emitter->failed && step > plan->steps.items)
+        link_pair(plan, step, lowered);
 }
 
 static void track_nesting(Emitter *emitter, const Lowered *lowered) {

@@ -202,6 +202,12 @@ static inline bool commutes(Op op) {
     case OP_fma:
     case OP_fmin:
     case OP_fmax:
+    case OP_hadd:
+    case OP_hmul:
+    case OP_hma:
+    case OP_hadd2:
+    case OP_hmul2:
+    case OP_hma2:
     case OP_icmp_eq:
     case OP_icmp_ne: return true;
     default: return false;

@@ -17,7 +17,8 @@ typedef __m256i Halves;
 #elif VECTOR_LANES == 8
 typedef __m128i Halves;
 #define HALVES_OF(a, part) _mm256_extracti128_si256((Native)(a), part)
-#define PACK_HALVES(a) _mm_packus_epi32(HALVES_OF((a)&0xFFFF, 0), HALVES_OF((a)&0xFFFF, 1))
+#define LOW_HALVES _mm256_set1_epi64x(0x0D0C090805040100)
+#define PACK_HALVES(a) HALVES_OF(_mm256_permute4x64_epi64(_mm256_shuffle_epi8((Native)(a), LOW_HALVES), 8), 0)
 #define JOIN_HALVES(first, second) _mm256_set_m128i(second, first)
 #endif
 
@@ -83,17 +84,16 @@ INLINE Vec narrow_bf16x2(Vec low, Vec high) {
 // What the rounded sum of x and y lacks of the exact one (Knuth's two-sum).
 #define SUM_ERROR(x, y, sum) (((x) - ((sum) - ((sum) - (x)))) + ((y) - ((sum) - (x))))
 
-// Given the conditions that the exact value lies above and below `nearest`.
-INLINE Vec round_to_odd(Vec nearest, Vec above, Vec below) {
-    Vec overshot = vec_select((VecI)sign_fill(nearest), above, below);
-    return (nearest + overshot) | (above | below) >> 31;
+// Given where `nearest` is inexact, and a word with the sign of what it lacks.
+INLINE Vec round_to_odd(Vec nearest, Vec inexact, Vec lack) {
+    return vec_select((VecI)inexact, (nearest + sign_fill(nearest ^ lack)) | 1, nearest);
 }
 
 // The product of two f16 is exact in f32.
 INLINE Vec fma_for_f16(Vec a, Vec b, Vec c) {
     VecF product = (VecF)a * (VecF)b, sum = product + (VecF)c;
-    VecF error = SUM_ERROR(product, (VecF)c, sum);
-    return round_to_odd((Vec)sum, (Vec)(error > 0.0F), (Vec)(error < 0.0F));
+    Vec error = (Vec)SUM_ERROR(product, (VecF)c, sum);
+    return round_to_odd((Vec)sum, lane_fcmp_gt(lane_fabs(error), (Vec){0}), error);
 }
 
 // Has the sign of product + addend - nearest.
@@ -108,7 +108,7 @@ INLINE Vec fma_for_bf16(Vec x, Vec y, Vec z) {
     Pair product = lane_dmul(WIDEN((VecF)x), WIDEN((VecF)y));
     Pair addend = WIDEN((VecF)z), rounded = WIDEN((VecF)nearest), zero = {{0}, {0}};
     Pair error = ON_PAIRS(product, addend, rounded, excess(a, b, c));
-    return round_to_odd(nearest, lane_dcmp_gt(error, zero), lane_dcmp_lt(error, zero));
+    return round_to_odd(nearest, lane_dcmp_gt((Pair){error.low, lane_fabs(error.high)}, zero), error.high);
 }
 
 // clang-format off

@@ -14,9 +14,9 @@
 #define TRAITS_B32    1, WORD_IN, WORD_OUT, true,  true
 #define TRAITS_PRED   0, WORD_IN, WORD_OUT, true,  true
 #define TRAITS_F32    1, WORD_IN, WORD_OUT, false, true
-#define TRAITS_F16    1, WORD_IN, WORD_OUT, false, false
+#define TRAITS_F16    1, WORD_IN, WORD_OUT, false, true
 #define TRAITS_BF16   1, WORD_IN, WORD_OUT, false, false
-#define TRAITS_F16X2  1, WORD_IN, WORD_OUT, false, false
+#define TRAITS_F16X2  1, WORD_IN, WORD_OUT, false, true
 #define TRAITS_BF16X2 1, WORD_IN, WORD_OUT, false, false
 #define TRAITS_F64    2, PAIR_IN, PAIR_OUT, false, false
 

@@ -22,14 +22,34 @@ INLINE Writing writing_of(const Step *step, const Team *team) {
     return step->flags & STEP_CANONICAL ? WRITE_CANONICAL : WRITE_RAW;
 }
 
-// The result first, since moving it to its row changes the shape of a source that is the same.
+INLINE void swap_sources(Step *step) {
+    uint32_t first = step->sources[0];
+    step->sources[0] = step->sources[1];
+    step->sources[1] = first;
+}
+
+// Moving a result to its row changes the shape of a source that is the same, so that comes first.
+INLINE void ready_first_step(Step *step, const Step *last, Team *team) {
+    ready_results(last, team);
+    if ((step->flags & STEP_COMMUTES) && is_uniform(step, team, 0))
+        swap_sources(step);
+}
+
+static Handler *ready_for_pair(Step *step, Team *team) {
+    Step *second = step + 1;
+    if (second->sources[0] != step->result)
+        swap_sources(second);
+    ready_first_step(step, second, team);
+    unsigned uniform_bits =
+        ready_sources(step, team, 0) | ready_sources(second, team, 1) << step->source_count;
+    return pick_pair(step->op, second->op, SPAN_VARIANT(uniform_bits, writing_of(second, team)));
+}
+
 static Handler *ready_for_rows(Step *step, Team *team) {
-    ready_results(step, team);
-    if ((step->flags & STEP_COMMUTES) && is_uniform(step, team, 0)) {
-        uint32_t first = step->sources[0];
-        step->sources[0] = step->sources[1];
-        step->sources[1] = first;
-    }
+    Handler *pair = step->flags & STEP_FEEDS_NEXT ? ready_for_pair(step, team) : NULL;
+    if (pair)
+        return pair;
+    ready_first_step(step, step, team);
     unsigned uniform_bits = ready_sources(step, team, 0);
     Handler *run = step->pick(SPAN_VARIANT(uniform_bits, writing_of(step, team)));
     if (run)

@@ -17,4 +17,8 @@ enum { VARIANT_UNIFORM, VARIANT_SHAPED, VARIANT_ROWS, VARIANT_SPAN };
 #define run_on_rows OWN_NAME(run_on_rows)
 Handler choose_handler, run_on_rows;
 
+// In pairs.c: the span handler that runs a step and the next together, or NULL.
+#define pick_pair OWN_NAME(pick_pair)
+Handler *pick_pair(Op first, Op second, unsigned variant);
+
 #endif

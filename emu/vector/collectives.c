@@ -150,26 +150,40 @@ INLINE Vec source_lanes(Op op, Vec own, Vec b, unsigned width) {
     }
 }
 
-// With the same b in every lane, each vector of the result is one load from the group, permuted.
-INLINE void shuffle_uniformly(Op op, Vec *group, uint32_t b, unsigned width) {
-    enum { MARGIN = MAX_GROUP_VECTORS };
-    Vec padded[3 * MARGIN];
-    const uint32_t *lanes = (const uint32_t *)(padded + MARGIN);
-    UNROLLED for (unsigned v = 0; v < group_vectors(width); v++) {
-        padded[MARGIN + v] = group[v];
-    }
+// With the same b in every lane, a vector of the result takes its lanes from at most two of the
+// source's, and no two from the same place in them: one blend and one permutation.
+INLINE void shuffle_uniformly(const Step *step, Team *team, Op op, uint32_t b, unsigned width) {
+    bool slides = op == OP_wave_shuffle_up || op == OP_wave_shuffle_down;
+    unsigned count = wave_vectors(width);
+    Vec in_range[MAX_GROUP_VECTORS];
+    size_t first[MAX_GROUP_VECTORS], second[MAX_GROUP_VECTORS];
     b = b < width ? b : width;
+    uint32_t shift = op == OP_wave_shuffle_up ? -b : b, whole = shift / VECTOR_LANES;
     UNROLLED for (unsigned v = 0; v < group_vectors(width); v++) {
         Vec from = source_lanes(op, lane_numbers(v, width), vec_splat(b), width);
-        ptrdiff_t own = (ptrdiff_t)v * VECTOR_LANES;
-        if (op == OP_wave_shuffle_up || op == OP_wave_shuffle_down)
-            group[v] = vec_load(lanes + own + (op == OP_wave_shuffle_up ? -(ptrdiff_t)b : b));
-        else if (op == OP_wave_shuffle_xor)
-            group[v] = vec_permute(vec_load(lanes + (own ^ (b & -VECTOR_LANES))), VEC_IOTA ^ b);
-        else
-            group[v] = vec_permute(vec_load(lanes + (own & -(ptrdiff_t)width) + (b & -VECTOR_LANES)),
-                                   (VEC_IOTA & -width) + b);
-        group[v] &= (Vec)((from & -width) == 0);
+        unsigned part = slides ? v + whole : op == OP_wave_shuffle_xor ? v ^ whole : whole;
+        in_range[v] = (Vec)((from & -width) == 0);
+        first[v] = (size_t)((v & -count) + part % count) * VECTOR_LANES;
+        second[v] = (size_t)((v & -count) + (part + 1) % count) * VECTOR_LANES;
+    }
+    Vec index = (VEC_IOTA & -width) + source_lanes(op, lane_numbers(0, width), vec_splat(b), width);
+    VecI wraps = (VecI)VEC_IOTA < (int32_t)(shift % VECTOR_LANES);
+
+    Row row = row_of(source(step, team, 0));
+    FOR_EACH_BIT (block, active_groups(team, width)) {
+        Vec staged[MAX_GROUP_VECTORS], group[MAX_GROUP_VECTORS];
+        const uint32_t *lanes = row_block(row, block);
+        if (unlikely(!group_is_full(team, block, width) || (width > BLOCK_LANES && !(row.block_mask & 1)))) {
+            read_group(team, row, block, width, 0, staged);
+            lanes = (const uint32_t *)staged;
+        }
+        UNROLLED for (unsigned v = 0; v < group_vectors(width); v++) {
+            Vec value = vec_load(lanes + first[v]);
+            if (slides && count > 1)
+                value = vec_select(wraps, vec_load(lanes + second[v]), value);
+            group[v] = vec_permute(value, index) & in_range[v];
+        }
+        write_group(step, team, block, width, group);
     }
 }
 
@@ -202,19 +216,19 @@ INLINE void take_leaders(const Team *team, size_t block, unsigned width, Vec *b)
 
 INLINE Step *run_shuffle(Step *step, Team *team, unsigned width, Op op) {
     Register b = *source(step, team, 1);
+    if (b.shape == SHAPE_UNIFORM) {
+        shuffle_uniformly(step, team, op, b.base, width);
+        return finish(step, team);
+    }
     Row row = row_of(source(step, team, 0));
     FOR_EACH_BIT (block, active_groups(team, width)) {
         Vec group[MAX_GROUP_VECTORS], operands[MAX_GROUP_VECTORS];
         read_group(team, row, block, width, 0, group);
-        if (b.shape == SHAPE_UNIFORM) {
-            shuffle_uniformly(op, group, b.base, width);
-        } else {
-            for (unsigned v = 0; v < group_vectors(width); v++)
-                operands[v] = group_vector(row_of(&b), block, v);
-            if (op == OP_wave_broadcast)
-                take_leaders(team, block, width, operands);
-            shuffle_freely(op, group, operands, width);
-        }
+        for (unsigned v = 0; v < group_vectors(width); v++)
+            operands[v] = group_vector(row_of(&b), block, v);
+        if (op == OP_wave_broadcast)
+            take_leaders(team, block, width, operands);
+        shuffle_freely(op, group, operands, width);
         write_group(step, team, block, width, group);
     }
     return finish(step, team);

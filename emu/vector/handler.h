@@ -209,6 +209,7 @@ INLINE Row spelled_source(const Step *step, Team *team, unsigned index) {
 #define add_collectives OWN_NAME(add_collectives)
 #define add_control OWN_NAME(add_control)
 #define add_loads OWN_NAME(add_loads)
+#define add_pairs OWN_NAME(add_pairs)
 #define add_stores OWN_NAME(add_stores)
 #define add_select OWN_NAME(add_select)
 void add_arithmetic(Engine *engine);
@@ -216,6 +217,7 @@ void add_atomics(Engine *engine);
 void add_collectives(Engine *engine);
 void add_control(Engine *engine);
 void add_loads(Engine *engine);
+void add_pairs(Engine *engine);
 void add_stores(Engine *engine);
 void add_select(Engine *engine);
 

@@ -29,11 +29,9 @@ void spell_out(Team *team, uint32_t offset) {
 void move_to_row(Team *team, uint32_t offset) {
     Register *value = team_register(team, offset);
     char *row = register_row(team, offset);
-    if (value->lanes == row)
-        return;
     if (value->shape >= 0) {
         add_pattern(team, value, row);
-    } else {
+    } else if (value->lanes != row) {
         Row old = row_of(value);
         for (size_t block = 0, end = team->row_bytes / BLOCK_BYTES; block < end; block++)
             FOR_EACH_VECTOR (lane)

@@ -93,6 +93,7 @@ void OWN_NAME(build_engine)(Engine *engine) {
     add_collectives(engine);
     add_control(engine);
     add_loads(engine);
+    add_pairs(engine);
     add_stores(engine);
     add_select(engine);
     engine->run_workgroups = run_workgroups;
