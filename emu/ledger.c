@@ -39,11 +39,13 @@ static bool wait_for_turn(Worker *worker) {
 }
 
 static void apply_entries(Ledger *ledger) {
+    const uint32_t *values = ledger->values;
     for (size_t i = 0; i < ledger->entry_count; i++) {
         LedgerEntry entry = ledger->entries[i];
-        *entry.word = atomic_result(entry.op, *entry.word, entry.value, 0);
+        *entry.word = atomic_fold(entry.op, *entry.word, values, entry.count);
+        values += entry.count;
     }
-    ledger->entry_count = 0;
+    ledger->entry_count = ledger->value_count = 0;
 }
 
 void apply_shared(Op op, uint32_t *word, uint32_t value) {
@@ -109,6 +111,14 @@ static Route route_commuting(Worker *worker, Extent words, uintptr_t *shift) {
     return ROUTE_DIRECT;
 }
 
+static bool has_room(Ledger *ledger) {
+    if (!ledger->entries)
+        ledger->entries = malloc(LEDGER_VALUES * sizeof *ledger->entries);
+    if (!ledger->values)
+        ledger->values = malloc(LEDGER_VALUES * sizeof *ledger->values);
+    return ledger->entries && ledger->values && ledger->value_count + TEAM_LANES <= LEDGER_VALUES;
+}
+
 Route ledger_route(Worker *worker, Extent words, bool returns, uintptr_t *shift) {
     Ledger *ledger = &worker->ledger;
     *shift = 0;
@@ -116,10 +126,7 @@ Route ledger_route(Worker *worker, Extent words, bool returns, uintptr_t *shift)
         return ROUTE_DIRECT;
     if (worker->plan->atomics == ATOMICS_COMMUTE)
         return route_commuting(worker, words, shift);
-    if (!ledger->entries)
-        ledger->entries = malloc(LEDGER_ENTRIES * sizeof *ledger->entries);
-    if (!returns && ledger->entries && ledger->entry_count + TEAM_LANES <= LEDGER_ENTRIES &&
-        !has_turn(worker)) {
+    if (!returns && has_room(ledger) && !has_turn(worker)) {
         widen(&ledger->pending, words);
         return ROUTE_ENTRIES;
     }
@@ -137,9 +144,7 @@ bool ledger_apply(Worker *worker, Op op, uint32_t *word, uint32_t operands[2], b
         return true;
     }
     case ROUTE_SHARED: apply_shared(op, word, operands[0]); return true;
-    case ROUTE_ENTRIES:
-        worker->ledger.entries[worker->ledger.entry_count++] = (LedgerEntry){word, operands[0], op};
-        return true;
+    case ROUTE_ENTRIES: ledger_append(&worker->ledger, op, word, operands, 1); return true;
     default: return false;
     }
 }
@@ -177,6 +182,7 @@ bool ledger_pass_turn(Worker *worker, uint64_t next) {
 
 void ledger_free(Ledger *ledger) {
     free(ledger->entries);
+    free(ledger->values);
     for (unsigned i = 0; i < LEDGER_WINDOWS; i++)
         free(ledger->windows[i].deltas);
 }

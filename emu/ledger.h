@@ -6,9 +6,11 @@
 #ifndef EMU_LEDGER_H
 #define EMU_LEDGER_H
 
+#include <string.h>
+
 #include "emu/engine.h"
 
-enum { LEDGER_WINDOWS = 4, LEDGER_ENTRIES = 16384 };
+enum { LEDGER_WINDOWS = 4, LEDGER_VALUES = 16384 };
 
 // A stretch of host addresses, with `high` just past it.
 typedef struct {
@@ -20,17 +22,18 @@ typedef struct {
     Extent covers, used;
 } Window;
 
+// Atomics in a row on one word. Their values are the ledger's next `count`.
 typedef struct {
     uint32_t *word;
-    uint32_t value;
-    uint32_t op;
+    uint32_t op, count;
 } LedgerEntry;
 
 typedef struct {
     bool direct;    // atomics may be applied at once, as plain reads and writes
     Extent pending; // holds every word with an atomic that is not applied yet
     LedgerEntry *entries;
-    size_t entry_count;
+    uint32_t *values;
+    size_t entry_count, value_count;
     Window windows[LEDGER_WINDOWS];
     bool windows_closed; // the kernel mixes atomics with plain accesses, so they do not pay
     unsigned teams_past_atomics;
@@ -44,12 +47,19 @@ static inline bool overlaps(Extent a, Extent b) {
 typedef enum {
     ROUTE_DIRECT,    // apply them, `shift` bytes away from their addresses
     ROUTE_SHARED,    // apply them with apply_shared
-    ROUTE_ENTRIES,   // append them to the entries, which have room for a team
+    ROUTE_ENTRIES,   // pass them to ledger_append, which has room for a team
     ROUTE_CANCELLED, // an earlier workgroup has failed
 } Route;
 
 Route ledger_route(Worker *worker, Extent words, bool returns, uintptr_t *shift);
 void apply_shared(Op op, uint32_t *word, uint32_t value);
+
+static inline void ledger_append(Ledger *ledger, Op op, uint32_t *word, const uint32_t *values,
+                                 uint32_t count) {
+    ledger->entries[ledger->entry_count++] = (LedgerEntry){word, op, count};
+    memcpy(ledger->values + ledger->value_count, values, count * sizeof *values);
+    ledger->value_count += count;
+}
 
 // The rest are false when an earlier workgroup has failed.
 

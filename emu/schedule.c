@@ -8,7 +8,9 @@
 #include "emu/worker.h"
 
 // Starting a thread takes tens of microseconds, and reading the topology a few milliseconds.
-enum { START_HELPERS_NS = 50000, PIN_NS = 50000000 };
+enum { START_HELPERS_NS = 200000, PIN_NS = 50000000 };
+// Workgroups that wait for their turn gain from threads only if they outlast passing it on.
+enum { SHORTEST_WAITING_WORKGROUP_NS = 1500 };
 // Wave instructions in one claim of workgroups. Deferred atomics must fit in the ledger.
 enum { CLAIM_INSTRUCTIONS = 1 << 20, DEFERRED_CLAIM_INSTRUCTIONS = 1 << 13 };
 
@@ -106,13 +108,19 @@ static void start_helpers(Worker *worker) {
         atomic_store(&run->seats[i].unsettled, UINT64_MAX);
 }
 
+static bool helpers_pay(const Run *run, uint64_t elapsed) {
+    uint64_t claimed = atomic_load(&run->next_workgroup);
+    return elapsed > START_HELPERS_NS && claimed < run->plan->geometry.workgroups &&
+           (run->plan->atomics != ATOMICS_RETURN ||
+            elapsed / claimed > SHORTEST_WAITING_WORKGROUP_NS);
+}
+
 void tend_threads(Worker *worker) {
     Run *run = worker->run;
     if (run->threads == 1 || worker->pinned)
         return;
     uint64_t elapsed = now_ns() - run->start_time;
-    if (!run->parallel && elapsed > START_HELPERS_NS &&
-        atomic_load(&run->next_workgroup) < worker->plan->geometry.workgroups)
+    if (!run->parallel && helpers_pay(run, elapsed))
         start_helpers(worker);
     if (run->parallel && elapsed > PIN_NS)
         worker->pinned = pin_this_thread(run->pinning, worker->index == 0);

@@ -31,6 +31,20 @@ INLINE uint32_t atomic_result(Op op, uint32_t word, uint32_t value, uint32_t sec
     }
 }
 
+// The word after atomics with each of `values` in turn; not for cas.
+INLINE uint32_t atomic_fold(Op op, uint32_t word, const uint32_t *values, size_t count) {
+    if (op != OP_atomic_fadd) {
+        for (size_t i = 0; i < count; i++)
+            word = atomic_result(op, word, values[i], 0);
+        return word;
+    }
+    // A NaN stays one, so the sum need not leave its register to be made canonical each time.
+    Vec sum = vec_splat(word);
+    for (size_t i = 0; i < count; i++)
+        sum = lane_fadd(sum, vec_splat(values[i]));
+    return canonical_f32(sum)[0];
+}
+
 // The value that leaves any word as it is; exchange and cas have none.
 INLINE uint32_t atomic_identity(Op op) {
     static const uint32_t identities[] = {

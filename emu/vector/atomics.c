@@ -13,6 +13,10 @@ INLINE uint32_t *word_at(const Atomics *atomics, size_t block, size_t lane) {
     return (uint32_t *)(atomics->access.origin + row_block(atomics->access.offsets, block)[lane]);
 }
 
+INLINE bool is_one_word(const Atomics *atomics) {
+    return atomics->access.bytes.high - atomics->access.bytes.low == sizeof(uint32_t);
+}
+
 // One block's operands. `value` is the first of `values`.
 typedef struct {
     const uint32_t *values, *seconds;
@@ -36,7 +40,7 @@ INLINE void apply_at(uintptr_t address, Operands operands, Op op, Usage usage, s
 }
 
 INLINE void apply_directly(const Team *team, Atomics atomics, Op op, Usage usage) {
-    bool one_word = atomics.access.bytes.high - atomics.access.bytes.low == sizeof(uint32_t);
+    bool one_word = is_one_word(&atomics);
     uintptr_t origin = atomics.access.origin;
     FOR_EACH_BIT (block, team->blocks) {
         const uint32_t *offsets = row_block(atomics.access.offsets, block);
@@ -46,8 +50,11 @@ INLINE void apply_directly(const Team *team, Atomics atomics, Op op, Usage usage
         uint32_t active = team->active[block];
         if (one_word) {
             uint32_t *shared = word_at(&atomics, block, __builtin_ctz(active)), word = *shared;
-            FOR_EACH_BIT (lane, active)
-                word = apply_lane(operands, op, usage, lane, word);
+            if (usage != RETURNS && op != OP_atomic_cas && active == UINT32_MAX)
+                word = atomic_fold(op, word, operands.values, BLOCK_LANES);
+            else
+                FOR_EACH_BIT (lane, active)
+                    word = apply_lane(operands, op, usage, lane, word);
             *shared = word;
         } else if (active == UINT32_MAX) {
             FOR_EACH_OFFSET(lane, offset, offsets, apply_at(origin + offset, operands, op, usage, lane));
@@ -61,13 +68,16 @@ INLINE void apply_directly(const Team *team, Atomics atomics, Op op, Usage usage
 NOINLINE static void defer(const Team *team, const Atomics *atomics, Op op, Route route) {
     Ledger *ledger = &team->worker->ledger;
     FOR_EACH_BIT (block, team->blocks) {
+        const uint32_t *values = row_block(atomics->values, block);
+        if (route == ROUTE_ENTRIES && is_one_word(atomics) && team->active[block] == UINT32_MAX) {
+            ledger_append(ledger, op, word_at(atomics, block, 0), values, BLOCK_LANES);
+            continue;
+        }
         FOR_EACH_BIT (lane, team->active[block]) {
-            LedgerEntry entry = {word_at(atomics, block, lane),
-                                 row_block(atomics->values, block)[lane], op};
             if (route == ROUTE_SHARED)
-                apply_shared(op, entry.word, entry.value);
+                apply_shared(op, word_at(atomics, block, lane), values[lane]);
             else
-                ledger->entries[ledger->entry_count++] = entry;
+                ledger_append(ledger, op, word_at(atomics, block, lane), values + lane, 1);
         }
     }
 }
