@@ -40,6 +40,7 @@ WAVE_TRY_CFLAGS([ENGINE_CFLAGS], [-Wno-psabi])
 WAVE_TRY_CFLAGS([ENGINE_CFLAGS], [-fno-stack-protector])
 WAVE_TRY_CFLAGS([ENGINE_CFLAGS], [-fno-tree-loop-distribute-patterns])
 WAVE_TRY_CFLAGS([ENGINE_CFLAGS], [-fno-var-tracking-assignments])
+WAVE_TRY_CFLAGS([ENGINE_CFLAGS], [-fno-partial-inlining])
 WAVE_TRY_CFLAGS([ENGINE_CFLAGS], [-mno-vzeroupper])
 AC_SUBST([ENGINE_CFLAGS])
 

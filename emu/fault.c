@@ -7,10 +7,11 @@
 #include "decode/disassemble.h"
 
 enum { TEXT_SIZE = 768 };
+#define END_OF_CODE "the end of the code"
 
 void format_place(const Kernel *kernel, uint32_t origin, char text[PLACE_TEXT_SIZE]) {
     if (origin == kernel->code.count) {
-        snprintf(text, PLACE_TEXT_SIZE, "the end of the code");
+        snprintf(text, PLACE_TEXT_SIZE, END_OF_CODE);
         return;
     }
     const Instruction *instruction = &kernel->code.items[origin];
@@ -19,16 +20,16 @@ void format_place(const Kernel *kernel, uint32_t origin, char text[PLACE_TEXT_SI
         snprintf(text + length, PLACE_TEXT_SIZE - length, " (line %" PRIu32 ")", instruction->line);
 }
 
-// As in "a.wave:7: kernel 'a' faulted at pc=0x0010 (line 7): halt\n  in workgroup (0,0,0)".
+// As in "a.wave:7: kernel 'a' faulted at pc=0x0010: halt\n  in workgroup (0,0,0)".
 static void format_heading(const Worker *worker, uint32_t origin, const char *verb,
                            char text[TEXT_SIZE]) {
     const Launch *launch = worker->plan->launch;
     const Kernel *kernel = launch->kernel;
-    char source[320] = "", place[PLACE_TEXT_SIZE], code[INSTRUCTION_TEXT_SIZE] = "";
-    format_place(kernel, origin, place);
+    char source[320] = "", place[PLACE_TEXT_SIZE] = END_OF_CODE, code[INSTRUCTION_TEXT_SIZE] = "";
     if (origin < kernel->code.count) {
         const Instruction *instruction = &kernel->code.items[origin];
         format_instruction(kernel, instruction, code);
+        snprintf(place, sizeof place, "pc=0x%04" PRIx32, instruction->pc);
         if (instruction->line && launch->module->source_name)
             snprintf(source, sizeof source, "%.300s:%" PRIu32 ": ", launch->module->source_name,
                      instruction->line);

@@ -1,6 +1,7 @@
 #include "emu/pattern.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 // The step between neighbours within each group of `group` lanes, or -1.
 static uint32_t common_stride(const uint32_t *offsets, unsigned lanes, unsigned group) {
@@ -24,6 +25,19 @@ static void list_lines(Pattern *pattern, unsigned lanes) {
     pattern->line_count = count;
 }
 
+static void find_windows(Pattern *pattern, unsigned vector_lanes) {
+    pattern->fits_windows = true;
+    for (unsigned vector = 0; vector < TEAM_LANES / vector_lanes; vector++) {
+        uint32_t least = UINT32_MAX, most = 0;
+        for (unsigned lane = vector * vector_lanes; lane < (vector + 1) * vector_lanes; lane++) {
+            least = MIN(least, pattern->offsets[lane]);
+            most = MAX(most, pattern->offsets[lane]);
+        }
+        pattern->windows[vector] = least;
+        pattern->fits_windows &= most - least < 4 * vector_lanes;
+    }
+}
+
 static void describe(Pattern *pattern, const PatternTable *table) {
     const uint32_t *offsets = pattern->offsets;
     pattern->vector_stride = common_stride(offsets, table->lanes, table->vector_lanes);
@@ -31,6 +45,7 @@ static void describe(Pattern *pattern, const PatternTable *table) {
     pattern->repeats =
         table->lanes > BLOCK_LANES && !memcmp(offsets, offsets + BLOCK_LANES,
                                               (table->lanes - BLOCK_LANES) * sizeof *offsets);
+    find_windows(pattern, table->vector_lanes);
     list_lines(pattern, pattern->repeats ? BLOCK_LANES : table->lanes);
 }
 
@@ -46,7 +61,7 @@ bool intern_pattern(PatternTable *table, const uint32_t values[TEAM_LANES], Regi
     for (unsigned lane = 0; lane < TEAM_LANES; lane++) {
         uint32_t offset = values[lane < table->lanes ? lane : table->lanes - 1] - base;
         made.offsets[lane] = offset;
-        made.span = offset > made.span ? offset : made.span;
+        made.span = MAX(made.span, offset);
         made.bits |= offset;
         made.hash = made.hash * 31 + offset;
     }

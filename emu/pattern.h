@@ -23,9 +23,11 @@ typedef struct Pattern {
     // The step from lane to lane within each vector, and over the team; -1 if it is not constant.
     uint32_t vector_stride, team_stride;
     bool repeats; // each block is the same, and there are several
+    bool fits_windows; // no offset is a vector or more past the least in its vector
     uint32_t hash;
     uint32_t line_count;       // 0 if there are too many to prefetch
     uint32_t lines[MAX_LINES]; // as addresses, the offsets of the cache lines that it touches
+    uint32_t windows[TEAM_LANES / 4]; // the least offset in each vector
     _Alignas(64) uint32_t offsets[TEAM_LANES];
 } Pattern;
 

@@ -18,14 +18,6 @@ static void load_topology(void) {
         topology = loaded;
 }
 
-// Not from hwloc, which takes longer to start than a small launch takes to run.
-unsigned allowed_cpu_count(void) {
-    cpu_set_t allowed[16];
-    if (sched_getaffinity(0, sizeof allowed, allowed))
-        return 1;
-    return CPU_COUNT_S(sizeof allowed, allowed);
-}
-
 // Prefers an idle core to a second CPU of a busy one, and then the CPU that the thread is already
 // on: the system chose that one, knowing what other processes are running.
 static int choose_cpu(const Pinning *pinning) {
@@ -51,7 +43,7 @@ static bool pin(Pinning *pinning) {
         pinning->allowed = hwloc_bitmap_alloc();
         pinning->taken = hwloc_bitmap_alloc();
         if (pinning->allowed)
-            hwloc_get_cpubind(topology, pinning->allowed, HWLOC_CPUBIND_THREAD);
+            hwloc_get_thread_cpubind(topology, pinning->caller, pinning->allowed, 0);
     }
     if (!pinning->allowed || !pinning->taken ||
         hwloc_bitmap_weight(pinning->allowed) < (int)pinning->threads)
@@ -64,12 +56,12 @@ static bool pin(Pinning *pinning) {
     return hwloc_set_cpubind(topology, unit->cpuset, HWLOC_CPUBIND_THREAD) == 0;
 }
 
-bool pin_this_thread(Pinning *pinning, bool is_caller) {
+bool pin_this_thread(Pinning *pinning) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (pthread_mutex_trylock(&pinning->lock))
         return false;
     pthread_once(&once, load_topology);
-    if (topology && pin(pinning) && is_caller)
+    if (topology && pin(pinning) && pthread_equal(pthread_self(), pinning->caller))
         pinning->caller_pinned = true;
     pthread_mutex_unlock(&pinning->lock);
     return true;

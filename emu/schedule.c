@@ -6,9 +6,10 @@
 
 #include "emu/pinning.h"
 #include "emu/worker.h"
+#include "support/thread.h"
 
 // Starting a thread takes tens of microseconds, and reading the topology a few milliseconds.
-enum { START_HELPERS_NS = 200000, PIN_NS = 50000000 };
+enum { START_HELPERS_NS = 100000, PIN_NS = 50000000 };
 // Workgroups that wait for their turn gain from threads only if they outlast passing it on.
 enum { SHORTEST_WAITING_WORKGROUP_NS = 1500 };
 // Wave instructions in one claim of workgroups. Deferred atomics must fit in the ledger.
@@ -101,7 +102,7 @@ static void start_helpers(Worker *worker) {
         atomic_store(&run->seats[i].unsettled, atomic_load(&run->next_workgroup));
     for (; run->helpers + 1 < run->threads; run->helpers++) {
         Seat *seat = &run->seats[run->helpers + 1];
-        if (pthread_create(&seat->thread, NULL, work, seat))
+        if (!start_thread(&seat->thread, work, seat))
             break;
     }
     for (unsigned i = run->helpers + 1; i < run->threads; i++)
@@ -123,7 +124,7 @@ void tend_threads(Worker *worker) {
     if (!run->parallel && helpers_pay(run, elapsed))
         start_helpers(worker);
     if (run->parallel && elapsed > PIN_NS)
-        worker->pinned = pin_this_thread(run->pinning, worker->index == 0);
+        worker->pinned = pin_this_thread(run->pinning);
 }
 
 bool run_plan(const Plan *plan, Error *error) {

@@ -16,6 +16,7 @@ typedef struct {
     Plan *plan;
     const Lowered *code;
     Placement *placements; // one more than the code, for leave_function
+    const Lowered *first_streaming;
     bool failed;
     Step dropped; // stands in for a step that there was no memory for
     uint32_t cost;
@@ -99,6 +100,8 @@ static void add_operation(Emitter *emitter, const Lowered *lowered) {
                   (lowered->flags & LOWERED_STEERS ? STEP_STEERS : 0) |
                   (commutes(lowered->op) ? STEP_COMMUTES : 0) |
                   (is_load(lowered->op) && can_borrow(lowered) ? STEP_BORROWS : 0);
+    if (lowered->op == OP_device_store_u32 && lowered >= emitter->first_streaming && !emitter->loops)
+        step->flags |= STEP_STREAMS;
     if (!touches_memory(lowered->op))
         step->memo = lowered->op == OP_mov_imm ? lowered->value : MEMO_TRIES;
     if (!emitter->failed && step > plan->steps.items)
@@ -232,11 +235,25 @@ static uint32_t end_of_atomics(const Program *program) {
     return end < program->first_entry ? end : program->code.count;
 }
 
+// A word from each thread of a large launch overflows the caches, unless the kernel reads it back.
+static uint32_t start_of_streaming(const Plan *plan) {
+    enum { MANY_THREADS = 8 << 20 };
+    const Program *program = &plan->program;
+    uint32_t start = program->code.count;
+    if (plan->geometry.workgroups * plan->geometry.threads < MANY_THREADS ||
+        plan->atomics != ATOMICS_NONE || program->first_entry < start)
+        return start;
+    while (start && isa_ops[program->code.items[start - 1].op].form != FORM_DEVICE_LOAD)
+        start--;
+    return start;
+}
+
 bool emit_steps(Plan *plan, Error *error) {
     uint32_t length = plan->program.code.count;
     Emitter emitter = {.plan = plan,
                        .code = plan->program.code.items,
                        .placements = calloc(length + 1, sizeof(Placement)),
+                       .first_streaming = plan->program.code.items + start_of_streaming(plan),
                        .closers = {length},
                        .next_bounce = BOUNCE_INTERVAL};
     if (!emitter.placements)

@@ -10,6 +10,7 @@ enum {
     BLOCK_LANES = 32,
     BLOCK_BYTES = 4 * BLOCK_LANES,
     TEAM_BLOCKS = TEAM_LANES / BLOCK_LANES,
+    ALL_BLOCKS = (1 << TEAM_BLOCKS) - 1,
     ROW_BYTES = 4 * TEAM_LANES,
 };
 
@@ -32,6 +33,16 @@ typedef struct {
     // it was loaded from. NULL if a uniform or pattern value has not been needed lane by lane.
     const char *lanes;
 } Register;
+
+// The blocks that have an active lane, and the stretch of a row from the first of them to the last.
+typedef struct {
+    _Alignas(8) uint16_t start; // in bytes
+    uint16_t end;
+    uint8_t active_blocks, all_blocks; // a bit each
+    uint8_t active_count;
+} Span;
+
+extern const Span spans_by_empty_blocks[ALL_BLOCKS + 1] __attribute__((visibility("hidden")));
 
 // An open loop or call.
 typedef struct {
@@ -67,10 +78,8 @@ struct Team {
     Mask predicates[TRUE_PREDICATE + 1];
 
     // Kept in step with `active`.
-    uint32_t blocks;  // a bit for each block with an active lane
-    uint32_t ragged;  // of these, the ones with an inactive lane too
-    uint32_t span_start, span_end; // the bytes of a row from the first of them to the last
-    uint32_t span_blocks;          // a bit for each block of that
+    Span span;
+    uint32_t full;    // a bit for each block whose lanes are all active
     uint32_t waves;   // how many have an active lane
     uint32_t merging; // STEP_KEEPS_OLD if a needed lane is inactive, else 0
 

@@ -1,10 +1,10 @@
 #include "runtime/parallel.h"
 
-#include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <sys/param.h>
 #include <unistd.h>
+
+#include "support/thread.h"
 
 enum {
     PART_BYTES = 4 << 20,       // two huge pages, so that threads seldom fault on the same one
@@ -30,25 +30,12 @@ static size_t useful_threads(size_t size, unsigned threads) {
     return MIN(size / BYTES_PER_THREAD, MIN(threads, MAX_FILL_THREADS));
 }
 
-// Linux may start a thread on its parent's CPU, and move it only when a fill is nearly over.
-static bool start_helper(pthread_t *helper, Parts *parts) {
-    cpu_set_t others;
-    pthread_attr_t attributes;
-    if (sched_getaffinity(0, sizeof others, &others) != 0 || pthread_attr_init(&attributes) != 0)
-        return false;
-    CPU_CLR(sched_getcpu(), &others);
-    bool started = pthread_attr_setaffinity_np(&attributes, sizeof others, &others) == 0 &&
-                   pthread_create(helper, &attributes, take_parts, parts) == 0;
-    pthread_attr_destroy(&attributes);
-    return started;
-}
-
 void in_parts(size_t size, unsigned threads, void (*work)(void *context, size_t start, size_t end),
               void *context) {
     Parts parts = {work, context, .size = size};
     pthread_t helpers[MAX_FILL_THREADS];
     size_t started = 0;
-    while (started + 1 < useful_threads(size, threads) && start_helper(&helpers[started], &parts))
+    while (started + 1 < useful_threads(size, threads) && start_thread(&helpers[started], take_parts, &parts))
         started++;
     take_parts(&parts);
     while (started)

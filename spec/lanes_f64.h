@@ -26,8 +26,13 @@ INLINE Doubles as_doubles(Pair a) {
 }
 
 INLINE Pair as_pair(VecD first, VecD second) {
+#ifdef X86
+    return (Pair){(Vec)X86(shuffle_ps)((VecF)first, (VecF)second, 0x88),
+                  (Vec)X86(shuffle_ps)((VecF)first, (VecF)second, 0xDD)};
+#else
     return (Pair){VEC_SHUFFLE((Vec)first, (Vec)second, LOW_WORDS),
                   VEC_SHUFFLE((Vec)first, (Vec)second, HIGH_WORDS)};
+#endif
 }
 
 // Evaluates an expression of the VecDs a, b and c for both halves of three Doubles.
@@ -42,7 +47,7 @@ INLINE Pair as_pair(VecD first, VecD second) {
 
 INLINE VecD canonical_f64(VecD a) {
     Vec64 is_nan = (Vec64)(a != a); // NOLINT(misc-redundant-expression)
-    return (VecD)(((Vec64)a & ~is_nan) | is_nan >> 1);
+    return (VecD)vec_select((VecI)is_nan, (Vec)((Vec64){0} + INT64_MAX), (Vec)a);
 }
 
 // clang-format off

@@ -60,8 +60,36 @@ INLINE Vec vec_load(const void *from) {
     return value;
 }
 
+// For a value with several uses, which GCC would otherwise load once for each.
+INLINE Vec vec_load_once(const void *from) {
+    Vec value = vec_load(from);
+#ifdef X86
+    __asm__("" : "+v"(value));
+#endif
+    return value;
+}
+
 INLINE void vec_store(void *to, Vec value) {
     memcpy(to, &value, sizeof value);
+}
+
+// An aligned store that passes by the caches. Other threads see it after vec_finish.
+INLINE void vec_stream(void *to, Vec value) {
+#if VECTOR_LANES == 16
+    _mm512_stream_si512(to, (Native)value);
+#elif VECTOR_LANES == 8
+    _mm256_stream_si256(to, (Native)value);
+#else
+    vec_store(to, value);
+#endif
+}
+
+// Call before going back to code that may be built without AVX.
+INLINE void vec_finish(void) {
+#ifdef X86
+    _mm_sfence();
+    _mm256_zeroupper();
+#endif
 }
 
 INLINE Vec vec_select(VecI condition, Vec a, Vec b) {
@@ -101,7 +129,7 @@ INLINE uint32_t vec_block_bits(const Vec *conditions) {
 #endif
 }
 
-// These three act on lane i where bit `first + i` of `bits` is set.
+// These four act on lane i where bit `first + i` of `bits` is set.
 #if VECTOR_LANES == 8
 INLINE Native bits_as_signs(uint32_t bits, unsigned first) {
     return (Native)(vec_splat(bits) << (31 - first - VEC_IOTA));
@@ -119,6 +147,20 @@ INLINE Vec vec_select_bits(uint32_t bits, unsigned first, Vec a, Vec b) {
 }
 
 // The other lanes come from `old`, and their memory is not touched.
+INLINE Vec vec_gather_bits(uint32_t bits, unsigned first, uintptr_t origin, Vec offsets, Vec old) {
+#if VECTOR_LANES == 16
+    // The instruction's offsets are signed.
+    const uint32_t half = UINT32_C(1) << 31;
+    return (Vec)_mm512_mask_i32gather_epi32((Native)old, (__mmask16)(bits >> first),
+                                            (Native)(offsets ^ half), (const void *)(origin + half), 1);
+#else
+    FOR_EACH_LANE (i)
+        if (bits >> (first + i) & 1)
+            old[i] = *(const uint32_t *)(origin + offsets[i]);
+    return old;
+#endif
+}
+
 INLINE Vec vec_load_bits(uint32_t bits, unsigned first, const void *from, Vec old) {
 #if VECTOR_LANES == 16
     return (Vec)_mm512_mask_loadu_epi32((Native)old, (__mmask16)(bits >> first), from);
@@ -126,10 +168,7 @@ INLINE Vec vec_load_bits(uint32_t bits, unsigned first, const void *from, Vec ol
     Vec loaded = (Vec)_mm256_maskload_epi32(from, bits_as_signs(bits, first));
     return vec_select_bits(bits, first, loaded, old);
 #else
-    FOR_EACH_LANE (i)
-        if (bits >> (first + i) & 1)
-            old[i] = *(const uint32_t *)((uintptr_t)from + sizeof(uint32_t) * i);
-    return old;
+    return vec_gather_bits(bits, first, (uintptr_t)from, VEC_IOTA * 4, old);
 #endif
 }
 

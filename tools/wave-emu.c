@@ -103,6 +103,8 @@ int main(int argc, char **argv) {
         LAUNCH_OPTIONS COMMAND_OPTIONS,
     };
     command_start("wave-emu", help);
+    // hwloc's plugins find GPUs and displays, which takes far longer than pinning threads.
+    setenv("HWLOC_PLUGINS_PATH", "", false);
     // Static, so that a leak checker can still reach it when a usage error exits.
     static Settings settings;
     settings.flags = launch_flags_default();

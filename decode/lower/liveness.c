@@ -185,7 +185,7 @@ static Uses run_pass(Analysis *analysis) {
 bool analyse_liveness(Program *program, const RegisterSet *watched, RegisterSet *at_start,
                       Error *error) {
     Analysis analysis = {.program = program, .watched = watched};
-    analysis.slots = calloc(program->code.count, sizeof *analysis.slots);
+    analysis.slots = calloc(program->code.count + 1, sizeof *analysis.slots);
     if (!analysis.slots)
         return FAIL_NO_MEMORY(error);
     size_t slot_count = 0, depth = 0, deepest = 0;

@@ -10,7 +10,7 @@ typedef struct {
 
 INLINE Spread active_spread(const Team *team, Row values) {
     Vec least = vec_splat(UINT32_MAX), most = {0}, bits = {0};
-    FOR_EACH_BIT (block, team->blocks & ~team->ragged) {
+    FOR_EACH_BIT (block, team->full) {
         FOR_EACH_VECTOR (lane) {
             Vec value = vec_load(row_block(values, block) + lane);
             least = vec_min_unsigned(least, value);
@@ -18,7 +18,7 @@ INLINE Spread active_spread(const Team *team, Row values) {
             bits |= value;
         }
     }
-    FOR_EACH_BIT (block, team->ragged) {
+    FOR_EACH_BIT (block, ragged_blocks(team)) {
         uint32_t active = team->active[block];
         const uint32_t *lanes = row_block(values, block);
         Vec stand_in = vec_splat(lanes[__builtin_ctz(active)]);
@@ -97,8 +97,12 @@ bool locate(Step *step, Team *team, bool is_local, unsigned size, Access *access
         }
     }
     access->covers_team = false;
-    return try_spread(step, team, is_local, size, high_word, base,
-                      active_spread(team, access->offsets), access);
+    const Pattern *pattern = access->pattern;
+    Spread spread = pattern && pattern->team_stride == size
+                        ? (Spread){pattern->offsets[lowest_lane(team->active)],
+                                   pattern->offsets[highest_lane(team)], pattern->bits}
+                        : active_spread(team, access->offsets);
+    return try_spread(step, team, is_local, size, high_word, base, spread, access);
 }
 
 static uint32_t source_lane(const Step *step, Team *team, unsigned index, unsigned lane) {

@@ -94,7 +94,7 @@ INLINE void prefetch_scattered(const Team *team, const Access *access) {
     enum { CACHED_BYTES = 1 << 20 };
     if (access->pattern || access->bytes.high - access->bytes.low < CACHED_BYTES)
         return;
-    FOR_EACH_BIT (block, team->blocks & ~team->ragged)
+    FOR_EACH_BIT (block, team->full)
         FOR_EACH_OFFSET(lane, offset, row_block(access->offsets, block),
                         __builtin_prefetch((const void *)(access->origin + offset), 1));
 }

@@ -42,7 +42,7 @@ INLINE void apply_at(uintptr_t address, Operands operands, Op op, Usage usage, s
 INLINE void apply_directly(const Team *team, Atomics atomics, Op op, Usage usage) {
     bool one_word = is_one_word(&atomics);
     uintptr_t origin = atomics.access.origin;
-    FOR_EACH_BIT (block, team->blocks) {
+    FOR_EACH_BIT (block, team->span.active_blocks) {
         const uint32_t *offsets = row_block(atomics.access.offsets, block);
         Operands operands = {row_block(atomics.values, block), row_block(atomics.seconds, block),
                              row_block(atomics.values, block)[0],
@@ -67,7 +67,7 @@ INLINE void apply_directly(const Team *team, Atomics atomics, Op op, Usage usage
 
 NOINLINE static void defer(const Team *team, const Atomics *atomics, Op op, Route route) {
     Ledger *ledger = &team->worker->ledger;
-    FOR_EACH_BIT (block, team->blocks) {
+    FOR_EACH_BIT (block, team->span.active_blocks) {
         const uint32_t *values = row_block(atomics->values, block);
         if (route == ROUTE_ENTRIES && is_one_word(atomics) && team->active[block] == UINT32_MAX) {
             ledger_append(ledger, op, word_at(atomics, block, 0), values, BLOCK_LANES);

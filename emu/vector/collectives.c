@@ -17,7 +17,7 @@ INLINE unsigned wave_vectors(unsigned width) {
 
 // The first block of each group that has an active lane.
 INLINE uint32_t active_groups(const Team *team, unsigned width) {
-    return width > BLOCK_LANES ? (team->blocks | team->blocks >> 1) & 0x55555555 : team->blocks;
+    return width > BLOCK_LANES ? (team->span.active_blocks | team->span.active_blocks >> 1) & 0x55555555 : team->span.active_blocks;
 }
 
 INLINE bool group_is_full(const Team *team, size_t block, unsigned width) {
@@ -76,6 +76,7 @@ typedef Vec Combine(Vec a, Vec b);
 // The xor butterfly from stride 1 up, which fadd needs. For the rest, any order gives the same.
 INLINE void reduce_wave(Vec *wave, unsigned width, Combine *combine, bool in_order) {
     unsigned count = wave_vectors(width), lanes = width < VECTOR_LANES ? width : VECTOR_LANES;
+    unsigned levels = __builtin_ctz(lanes);
     if (!in_order) {
         UNROLLED for (unsigned v = 1; v < count; v++) {
             wave[0] = combine(wave[0], wave[v]);
@@ -83,12 +84,14 @@ INLINE void reduce_wave(Vec *wave, unsigned width, Combine *combine, bool in_ord
         count = 1;
     }
     UNROLLED for (unsigned v = 0; v < count; v++) {
-        UNROLLED for (unsigned level = 0; level < (unsigned)__builtin_ctz(lanes); level++) {
+        UNROLLED for (unsigned level = 0; level < levels; level++) {
             wave[v] = combine(wave[v], vec_butterfly(wave[v], 1U << level));
         }
     }
-    UNROLLED for (unsigned level = 1; level <= (unsigned)__builtin_ctz(count); level++) {
-        UNROLLED for (size_t v = 0; v < count >> level; v++) {
+    levels = __builtin_ctz(count);
+    UNROLLED for (unsigned level = 0; level < levels; level++) {
+        count /= 2;
+        UNROLLED for (size_t v = 0; v < count; v++) {
             wave[v] = combine(wave[2 * v], wave[2 * v + 1]);
         }
     }
@@ -115,7 +118,7 @@ INLINE Step *run_reduce(Step *step, Team *team, unsigned width, Op op, Combine *
 }
 
 INLINE Step *run_prefix_sum(Step *step, Team *team, unsigned width) {
-    unsigned lanes = width < VECTOR_LANES ? width : VECTOR_LANES;
+    unsigned levels = __builtin_ctz(width < VECTOR_LANES ? width : VECTOR_LANES);
     Row row = row_of(source(step, team, 0));
     FOR_EACH_BIT (block, active_groups(team, width)) {
         Vec group[MAX_GROUP_VECTORS], carry = {0};
@@ -125,7 +128,7 @@ INLINE Step *run_prefix_sum(Step *step, Team *team, unsigned width) {
             Vec total = group[v];
             carry = v % wave_vectors(width) ? carry : (Vec){0};
             group[v] = carry;
-            UNROLLED for (unsigned level = 0; level < (unsigned)__builtin_ctz(lanes); level++) {
+            UNROLLED for (unsigned level = 0; level < levels; level++) {
                 Vec other = vec_butterfly(total, 1U << level);
                 group[v] += other & -(VEC_IOTA >> level & 1);
                 total += other;

@@ -18,7 +18,7 @@
 
 INLINE Step *go_on_with(Step *step, Team *team, Mask active) {
     set_active(team, active);
-    if (!team->blocks)
+    if (!team->span.active_blocks)
         return step + step->branch.closer;
     NEXT;
 }
@@ -61,7 +61,7 @@ INLINE Step *run_if(Step *step, Team *team, bool watched) {
 HANDLER(op_else) {
     Mask *parked = &team->parked[step->branch.parked];
     Mask others = *parked;
-    if (!any_lane(others) && team->blocks) {
+    if (!any_lane(others) && team->span.active_blocks) {
         // Past the endif, with the same lanes.
         CHARGE(step->flags & STEP_HIDDEN ? 0 : team->waves);
         return step + step->branch.target;
@@ -74,7 +74,7 @@ HANDLER(op_else) {
 HANDLER(op_endif) {
     CHARGE(0);
     Mask parked = team->parked[step->branch.parked];
-    if (!any_lane(parked) && team->blocks)
+    if (!any_lane(parked) && team->span.active_blocks)
         NEXT;
     team->parked[step->branch.parked] = (Mask){0};
     return go_on_with(step, team, team->active | parked);
@@ -115,7 +115,7 @@ NOINLINE HANDLER(op_endloop) {
         set_active(team, again);
     } else {
         CHARGE(team->waves);
-        if (!team->blocks)
+        if (!team->span.active_blocks)
             return go_on_with(step, team, frame->left);
     }
     frame->iteration++;
@@ -126,7 +126,7 @@ NOINLINE HANDLER(op_endloop) {
 }
 
 HANDLER(plain_endloop) {
-    if (unlikely(!team->blocks))
+    if (unlikely(!team->span.active_blocks))
         return op_endloop(step, team);
     CHARGE(team->waves);
     team->frames[step->branch.frame].iteration++;
@@ -171,7 +171,7 @@ HANDLER(leave_function) {
     team->frames -= step->branch.frame + 1;
     team->parked -= step->branch.parked;
     set_active(team, frame->left);
-    return step + (team->blocks ? 1 : step->branch.closer);
+    return step + (team->span.active_blocks ? 1 : step->branch.closer);
 }
 
 NOINLINE HANDLER(wait_at_barrier) {

@@ -29,35 +29,39 @@ enum { BLOCK_VECTORS = BLOCK_LANES / VECTOR_LANES };
 
 // Masks
 
-// A bit for each block whose word of `mask` is not `word`.
-INLINE uint32_t blocks_other_than(Mask mask, uint32_t word) {
+// A bit for each block whose word of `mask` is `word`.
+INLINE uint32_t blocks_equal_to(Mask mask, uint32_t word) {
 #ifdef X86
-    return (uint32_t)_mm256_movemask_ps((__m256)(mask == word)) ^ ((1U << TEAM_BLOCKS) - 1);
+    return (uint32_t)_mm256_movemask_ps((__m256)(mask == word));
 #else
     union {
         Mask mask;
         Vec halves[2];
     } parts = {mask};
-    return vec_bits(parts.halves[0] != word) | vec_bits(parts.halves[1] != word) << VECTOR_LANES;
+    return vec_bits(parts.halves[0] == word) | vec_bits(parts.halves[1] == word) << VECTOR_LANES;
 #endif
+}
+
+INLINE Span span_of_mask(Mask mask) {
+    return spans_by_empty_blocks[blocks_equal_to(mask, 0)];
 }
 
 INLINE bool any_lane(Mask mask) {
 #ifdef X86
     return !_mm256_testz_si256((__m256i)mask, (__m256i)mask);
 #else
-    return blocks_other_than(mask, 0) != 0;
+    return blocks_equal_to(mask, 0) != ALL_BLOCKS;
 #endif
 }
 
 // The mask must have a lane.
 INLINE unsigned lowest_lane(Mask mask) {
-    unsigned block = __builtin_ctz(blocks_other_than(mask, 0));
+    unsigned block = __builtin_ctz(~blocks_equal_to(mask, 0));
     return block * BLOCK_LANES + __builtin_ctz(mask[block]);
 }
 
 INLINE unsigned highest_lane(const Team *team) {
-    unsigned block = team->span_end / BLOCK_BYTES - 1;
+    unsigned block = team->span.end / BLOCK_BYTES - 1;
     return block * BLOCK_LANES + 31 - __builtin_clz(team->active[block]);
 }
 
@@ -78,34 +82,30 @@ INLINE Mask wave_ends(const Team *team, Mask mask) {
 }
 
 INLINE uint32_t count_waves(const Team *team, Mask mask) {
-    uint32_t blocks = blocks_other_than(mask, 0);
+    Span span = span_of_mask(mask);
     if (likely(team->wave_width == BLOCK_LANES))
-        return __builtin_popcount(blocks);
+        return span.active_count;
     if (team->wave_width > BLOCK_LANES)
-        return __builtin_popcount((blocks | blocks >> 1) & 0x55555555);
+        return __builtin_popcount((span.active_blocks | span.active_blocks >> 1) & 0x55);
     return count_lanes(wave_ends(team, mask));
 }
 
 INLINE void set_active(Team *team, Mask active) {
-    uint32_t blocks = blocks_other_than(active, 0);
     team->active = active;
-    team->ragged = blocks & blocks_other_than(active, UINT32_MAX);
+    memcpy(&team->span, &spans_by_empty_blocks[blocks_equal_to(active, 0)], sizeof(Span));
+    team->full = blocks_equal_to(active, UINT32_MAX);
     team->waves = count_waves(team, active);
     team->merging = any_lane(team->needed & ~active) ? STEP_KEEPS_OLD : 0;
-    // A branch, so that the next handlers' addresses need not wait for the mask.
-    if (blocks != team->blocks) {
-        unsigned start = __builtin_ctz(blocks | 1U << TEAM_BLOCKS);
-        unsigned end = 32 - __builtin_clz(blocks | 1);
-        team->blocks = blocks;
-        team->span_start = start * BLOCK_BYTES;
-        team->span_end = end * BLOCK_BYTES;
-        team->span_blocks = (1U << end) - (1U << start);
-    }
+}
+
+// A bit for each block with both active and inactive lanes.
+INLINE uint32_t ragged_blocks(const Team *team) {
+    return team->span.active_blocks & ~team->full;
 }
 
 // Whether every lane of the span is active.
 INLINE bool is_solid(const Team *team) {
-    return (team->blocks ^ team->ragged) == team->span_blocks;
+    return team->full == team->span.all_blocks;
 }
 
 INLINE Mask read_predicate(const Team *team, PredicateRead read) {

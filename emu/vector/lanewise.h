@@ -62,13 +62,18 @@ typedef struct {
     const char *lanes[MAX_SOURCES];
     Vec fixed[MAX_SOURCES];
     unsigned fixed_bits;
+    bool reused; // the arithmetic is long, and likely to use an operand more than once
 } Inputs;
 
 INLINE void apply_at(Operation operation, const Inputs *inputs, size_t lane, Vec *out) {
     Vec in[MAX_SOURCES];
     UNROLLED for (unsigned i = 0; i < operation.sources; i++) {
-        in[i] = inputs->fixed_bits >> i & 1 ? inputs->fixed[i]
-                                            : vec_load(inputs->lanes[i] + 4 * lane);
+        if (inputs->fixed_bits >> i & 1)
+            in[i] = inputs->fixed[i];
+        else if (inputs->reused)
+            in[i] = vec_load_once(inputs->lanes[i] + 4 * lane);
+        else
+            in[i] = vec_load(inputs->lanes[i] + 4 * lane);
     }
     operation.apply(in, out);
 }
@@ -113,10 +118,10 @@ INLINE Step *run_rows(Step *step, Team *team, Operation operation) {
     }
     char *row = result_row(step, team, 0);
     size_t row_bytes = team->row_bytes;
-    uint32_t blended = merges(step, team) ? team->ragged : 0;
+    uint32_t blended = merges(step, team) ? ragged_blocks(team) : 0;
     Mask holds = {0};
-    FOR_EACH_BIT (block, team->blocks) {
-        Inputs inputs = {.fixed_bits = 0};
+    FOR_EACH_BIT (block, team->span.active_blocks) {
+        Inputs inputs = {.reused = true};
         UNROLLED for (unsigned i = 0; i < operation.sources; i++) {
             inputs.lanes[i] = (const char *)row_block(rows[i], block);
         }
@@ -138,7 +143,7 @@ INLINE Step *run_rows(Step *step, Team *team, Operation operation) {
 INLINE Step *run_span(Step *step, Team *team, Operation operation, unsigned uniform_bits,
                       Writing writing) {
     Step *last = step + (operation.split > 0);
-    size_t start = team->span_start, strides[MAX_SOURCES];
+    size_t start = team->span.start, strides[MAX_SOURCES];
     Inputs inputs = {.fixed_bits = uniform_bits};
     UNROLLED for (unsigned i = 0; i < operation.sources; i++) {
         const Register *value = operand(step, team, operation, i);
@@ -153,7 +158,7 @@ INLINE Step *run_span(Step *step, Team *team, Operation operation, unsigned unif
             strides[i] = BLOCK_BYTES & (uint32_t)value->shape;
         }
     }
-    char *row = result_row(last, team, 0), *to = row + start, *end = row + team->span_end;
+    char *row = result_row(last, team, 0), *to = row + start, *end = row + team->span.end;
     if (operation.results) {
         Register *value = result(last, team, 0);
         if (unlikely(writing == WRITE_ACTIVE ? !merges(last, team) || value->lanes != row

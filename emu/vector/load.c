@@ -32,37 +32,73 @@ INLINE void load_vectors(uintptr_t origin, const uint32_t *offsets, Target targe
     }
 }
 
-INLINE void gather(uintptr_t origin, const uint32_t *offsets, Target target, unsigned size) {
-#if VECTOR_LANES == 16
-    if (size == 4) {
-        FOR_EACH_VECTOR (lane) {
-            Native index = (Native)(vec_load(offsets + lane) ^ SIGN_BIT);
-            vec_store(target_words(target, 0) + lane,
-                      (Vec)_mm512_i32gather_epi32(index, (const void *)(origin + SIGN_BIT), 1));
-        }
-        return;
+INLINE void gather_words(uintptr_t origin, const uint32_t *offsets, Target target, uint32_t active) {
+    FOR_EACH_VECTOR (lane) {
+        uint32_t *lanes = target_words(target, 0) + lane;
+        Vec old = active == UINT32_MAX ? (Vec){0} : vec_load(lanes);
+        vec_store(lanes, vec_gather_bits(active, lane, origin, vec_load(offsets + lane), old));
     }
-#endif
-    FOR_EACH_OFFSET(lane, offset, offsets, load_lane(origin + offset, target, size, lane));
 }
 
-INLINE void load_block(const Access *access, const uint32_t *offsets, Target target, unsigned size,
-                       uint32_t active) {
-    if (likely(active == UINT32_MAX)) {
-        uint32_t stride = access->pattern ? access->pattern->vector_stride
-                                          : block_stride(offsets, size);
-        if (stride == size)
-            load_vectors(access->origin, offsets, target, size, true);
-        else if (stride == 0)
-            load_vectors(access->origin, offsets, target, size, false);
-        else
-            gather(access->origin, offsets, target, size);
-    } else if (is_consecutive_words(access, size)) {
+// Before AVX-512, gather instructions are no faster than a load a lane, and often much slower.
+INLINE void gather(uintptr_t origin, const uint32_t *offsets, Target target, unsigned size) {
+    if (VECTOR_LANES == 16 && size == 4)
+        gather_words(origin, offsets, target, UINT32_MAX);
+    else
+        FOR_EACH_OFFSET(lane, offset, offsets, load_lane(origin + offset, target, size, lane));
+}
+
+// Each vector's lanes lie within one vector's worth of memory, all of which may be read.
+INLINE void load_permuted(uintptr_t origin, const uint32_t *offsets, const uint32_t *windows,
+                          Target target) {
+    FOR_EACH_VECTOR (lane) {
+        uint32_t window = windows[lane / VECTOR_LANES];
+        vec_store(target_words(target, 0) + lane,
+                  vec_permute(vec_load((const void *)(origin + window)),
+                              (vec_load(offsets + lane) - window) / 4));
+    }
+}
+
+INLINE Target block_target(Target first, size_t block) {
+    return (Target){first.lanes + block * BLOCK_BYTES, first.step};
+}
+
+INLINE void load_full_blocks(const Access *access, Target first, unsigned size, uint32_t blocks,
+                             bool may_overread) {
+    uintptr_t origin = access->origin;
+    const Pattern *pattern = access->pattern;
+    if (pattern && pattern->vector_stride == size) {
+        FOR_EACH_BIT (block, blocks)
+            load_vectors(origin, pattern->offsets + block * BLOCK_LANES, block_target(first, block),
+                         size, true);
+    } else if (size == 4 && VECTOR_LANES > 4 && may_overread && pattern && pattern->fits_windows) {
+        FOR_EACH_BIT (block, blocks)
+            load_permuted(origin, pattern->offsets + block * BLOCK_LANES,
+                          pattern->windows + block * BLOCK_VECTORS, block_target(first, block));
+    } else {
+        FOR_EACH_BIT (block, blocks) {
+            const uint32_t *offsets = row_block(access->offsets, block);
+            uint32_t stride = pattern ? pattern->vector_stride : block_stride(offsets, size);
+            if (stride == size)
+                load_vectors(origin, offsets, block_target(first, block), size, true);
+            else if (stride == 0)
+                load_vectors(origin, offsets, block_target(first, block), size, false);
+            else
+                gather(origin, offsets, block_target(first, block), size);
+        }
+    }
+}
+
+INLINE void load_ragged_block(const Access *access, const uint32_t *offsets, Target target,
+                              unsigned size, uint32_t active) {
+    if (is_consecutive_words(access, size)) {
         FOR_EACH_VECTOR (lane) {
             uint32_t *lanes = target_words(target, 0) + lane;
             const void *from = (const void *)(access->origin + offsets[lane]);
             vec_store(lanes, vec_load_bits(active, lane, from, vec_load(lanes)));
         }
+    } else if (VECTOR_LANES == 16 && size == 4) {
+        gather_words(access->origin, offsets, target, active);
     } else {
         FOR_EACH_BIT (lane, active)
             load_lane(access->origin + offsets[lane], target, size, lane);
@@ -103,17 +139,18 @@ INLINE Step *load_anyhow(Step *step, Team *team, bool is_local, unsigned size) {
     bool all_lanes = is_local && !merging && access.covers_team;
     bool repeats = all_lanes && access.pattern->repeats;
     Target first = set_results(step, team, size, repeats);
-    FOR_EACH_BIT (block, repeats ? 1 : team->blocks)
-        load_block(&access, row_block(access.offsets, block),
-                   (Target){first.lanes + block * BLOCK_BYTES, first.step}, size,
-                   all_lanes ? UINT32_MAX : team->active[block]);
+    uint32_t full = repeats ? 1 : all_lanes ? team->span.active_blocks : team->full;
+    load_full_blocks(&access, first, size, full, is_local);
+    FOR_EACH_BIT (block, all_lanes ? 0 : ragged_blocks(team))
+        load_ragged_block(&access, row_block(access.offsets, block), block_target(first, block),
+                          size, team->active[block]);
     return step + 1;
 }
 
 INLINE Step *load_span(Step *step, Team *team, unsigned size, const Pattern *pattern,
                        uintptr_t origin, bool consecutive) {
     bool repeats = pattern->repeats;
-    size_t start = repeats ? 0 : team->span_start, end = repeats ? BLOCK_BYTES : team->span_end;
+    size_t start = repeats ? 0 : team->span.start, end = repeats ? BLOCK_BYTES : team->span.end;
     Target target = set_results(step, team, size, repeats);
     const uint32_t *offsets = pattern->offsets + start / 4, *last = pattern->offsets + end / 4;
     target.lanes += start;
@@ -144,7 +181,7 @@ INLINE Step *run_load(Step *step, Team *team, bool is_local, unsigned size, Hand
         prefetch_ahead(step, pattern, origin);
     // A later write to some lanes of the result copies the whole row from where it then points.
     if (size == 4 && (step->flags & STEP_BORROWS) && pattern->team_stride == size &&
-        (is_local || team->span_end - team->span_start == team->row_bytes)) {
+        (is_local || (uint32_t)(team->span.end - team->span.start) == team->row_bytes)) {
         set_varying(result(step, team, 0), (const char *)origin);
         NEXT;
     }

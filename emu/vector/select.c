@@ -13,7 +13,7 @@ INLINE Step *select_rows(Step *step, Team *team, bool blends) {
     Row a = row_of(source(step, team, first)), b = row_of(source(step, team, !first));
     char *to = result_row(step, team, 0);
     set_varying(result(step, team, 0), to);
-    FOR_EACH_BIT (block, team->blocks) {
+    FOR_EACH_BIT (block, team->span.active_blocks) {
         uint32_t bits = holds[block], active = team->active[block];
         FOR_EACH_VECTOR (lane) {
             uint32_t *lanes = block_of(to, block) + lane;

@@ -74,7 +74,7 @@ INLINE Step *store_anyhow(Step *step, Team *team, bool is_local, unsigned size) 
         return stop_team(team, TEAM_FAILED);
     if (!is_local)
         prefetch_scattered(team, &access);
-    FOR_EACH_BIT (block, team->blocks)
+    FOR_EACH_BIT (block, team->span.active_blocks)
         store_block(&access, row_block(access.offsets, block), values_of(rows, size, block), size,
                     team->active[block]);
     return step + 1;
@@ -89,6 +89,14 @@ INLINE Step *store_last_lane(Step *step, Team *team, bool is_local, unsigned siz
     }
     if (is_local)
         note_local_write(team, address + size);
+    NEXT;
+}
+
+INLINE Step *stream_span(Step *step, Team *team, uintptr_t origin, Row row) {
+    for (size_t at = team->span.start, end = team->span.end; at < end; at += BLOCK_BYTES)
+        FOR_EACH_VECTOR (lane)
+            vec_stream((void *)(origin + at + 4 * lane),
+                       vec_load(row_block(row, at / BLOCK_BYTES) + lane));
     NEXT;
 }
 
@@ -110,12 +118,15 @@ INLINE Step *run_store(Step *step, Team *team, bool is_local, unsigned size, Han
     if (unlikely(pattern->vector_stride != size || !(solid || (is_local && size == 4)) ||
                  !locate_quickly(step, team, is_local, size, pattern->span, pattern->bits, &origin)))
         return anyhow(step, team);
+    if (!is_local && size == 4 && (step->flags & STEP_STREAMS) && pattern->team_stride == size &&
+        origin % LINE_BYTES == 0)
+        return stream_span(step, team, origin, rows[0]);
     if (is_local)
         note_local_write(team, origin + pattern->span + size);
     else
         prefetch_ahead(step, pattern, origin);
 
-    size_t block = team->span_start / BLOCK_BYTES, end = team->span_end / BLOCK_BYTES;
+    size_t block = team->span.start / BLOCK_BYTES, end = team->span.end / BLOCK_BYTES;
     if (solid) {
         for (; block < end; block++)
             store_vectors(origin, pattern->offsets + block * BLOCK_LANES,

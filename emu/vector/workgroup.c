@@ -80,10 +80,7 @@ static bool run_workgroups(Worker *worker, uint64_t first, uint64_t count) {
         for (unsigned axis = 0; axis < 3 && ++id[axis] == grid[axis]; axis++)
             id[axis] = 0;
     }
-#ifdef X86
-    // Handlers leave this out, and the caller's code may be built without AVX.
-    _mm256_zeroupper();
-#endif
+    vec_finish();
     return ok;
 }
 

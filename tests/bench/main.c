@@ -11,7 +11,7 @@
 static const char usage[] =
     "Usage: bench-kernels [OPTION]... [KERNEL]...\n"
     "Times kernels (all by default) and checks their results. Run it from the source's root.\n\n"
-    "  -c, --columns LIST   some of c,emu,one,baseline,avx2,avx512,pocl,oclgrind (all)\n"
+    "  -c, --columns LIST   some of c,emu,one,baseline,avx2,avx512,pocl,intel,oclgrind (all)\n"
     "  -r, --repetitions N  runs of each, of which the fastest counts (5)\n"
     "  -t, --threads N      for the emulator and the peers (every CPU)\n"
     "  -s, --scale X        multiplies the work, up to 4 (1)\n"
@@ -24,7 +24,7 @@ static const struct {
     {COLUMN_EMU, COLUMN_C},        {COLUMN_EMU, COLUMN_POCL},    {COLUMN_EMU, COLUMN_ONE_THREAD},
     {COLUMN_ONE_THREAD, COLUMN_C}, {COLUMN_BASELINE, COLUMN_C},  {COLUMN_AVX2, COLUMN_C},
     {COLUMN_AVX512, COLUMN_C},     {COLUMN_AVX512, COLUMN_AVX2}, {COLUMN_POCL, COLUMN_C},
-    {COLUMN_OCLGRIND, COLUMN_C},
+    {COLUMN_INTEL, COLUMN_C}, {COLUMN_OCLGRIND, COLUMN_C},
 };
 
 typedef struct {
@@ -136,6 +136,7 @@ static void print_ratios(const Plan *plan, const Rows *rows) {
 
 int main(int argc, char **argv) {
     Plan plan = parse_options(argc, argv);
+    setenv("HWLOC_PLUGINS_PATH", "", false); // as wave-emu does
     Rows rows = {0};
     for (int i = optind; i < argc; i++)
         add_row(&rows, argv[i]);

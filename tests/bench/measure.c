@@ -11,7 +11,7 @@
 #define OCLGRIND_SCALE (1.0 / 64)
 
 const char *const column_names[COLUMN_COUNT] = {"c",    "emu",    "one",  "baseline",
-                                                "avx2", "avx512", "pocl", "oclgrind"};
+                                                "avx2", "avx512", "pocl", "intel", "oclgrind"};
 
 static const Vectors column_vectors[COLUMN_COUNT] = {
     [COLUMN_BASELINE] = VECTORS_BASELINE,
@@ -27,9 +27,8 @@ typedef struct {
 } Trial;
 
 bool plan_open_column(Plan *plan, Column column, Error *error) {
-    if (column == COLUMN_POCL || column == COLUMN_OCLGRIND) {
-        PeerKind kind = column == COLUMN_POCL ? PEER_POCL : PEER_OCLGRIND;
-        plan->peers[column] = peer_open(kind, plan->threads, error);
+    if (column >= COLUMN_POCL) {
+        plan->peers[column] = peer_open((PeerKind)(column - COLUMN_POCL), plan->threads, error);
         return plan->peers[column] != NULL;
     }
     return emu_has_vectors(column_vectors[column]) ||
@@ -92,11 +91,13 @@ static double time_columns(Trial trial, double scale, Column first, Column last,
     trial.workload->plain(trial.job.arguments);
     job_expect_output(&trial.job);
 
-    Peer *peer = plan->peers[last];
-    if (peer)
-        peer_load(peer, trial.workload->name, &trial.job, trial.module->kernels.items->workgroup);
-    if (peer && last == COLUMN_POCL)
-        peer_run(peer); // it finishes compiling a kernel at the first launch
+    for (Column column = first; column <= last; column++) {
+        Peer *peer = plan->peers[column];
+        if (peer)
+            peer_load(peer, trial.workload->name, &trial.job, trial.module->kernels.items->workgroup);
+        if (peer && column != COLUMN_OCLGRIND)
+            peer_run(peer); // it finishes compiling a kernel at the first launch
+    }
     unsigned repetitions = last == COLUMN_OCLGRIND ? 1 : plan->repetitions;
     for (unsigned repetition = 0; repetition < repetitions; repetition++)
         for (Column column = first; column <= last; column++)
@@ -104,8 +105,9 @@ static double time_columns(Trial trial, double scale, Column first, Column last,
                 double time = time_once(&trial, column);
                 times[column] = time > times[column] ? times[column] : time; // NaN wins
             }
-    if (peer)
-        peer_unload(peer);
+    for (Column column = first; column <= last; column++)
+        if (plan->peers[column])
+            peer_unload(plan->peers[column]);
     job_free(&trial.job);
     return trial.job.items;
 }
@@ -121,7 +123,7 @@ bool measure(const Plan *plan, const Workload *workload, double times[COLUMN_COU
     for (Column column = 0; column < COLUMN_COUNT; column++)
         times[column] = INFINITY;
     Trial trial = {.plan = plan, .workload = workload, .module = &module};
-    double items = time_columns(trial, plan->scale, COLUMN_C, COLUMN_POCL, times);
+    double items = time_columns(trial, plan->scale, COLUMN_C, COLUMN_INTEL, times);
     if (plan->columns[COLUMN_OCLGRIND]) {
         double fewer = time_columns(trial, plan->scale * OCLGRIND_SCALE, COLUMN_OCLGRIND,
                                     COLUMN_OCLGRIND, times);

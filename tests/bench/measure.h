@@ -12,7 +12,8 @@ typedef enum {
     COLUMN_BASELINE,
     COLUMN_AVX2,
     COLUMN_AVX512,
-    COLUMN_POCL,
+    COLUMN_POCL, // the peers, in the order of PeerKind
+    COLUMN_INTEL,
     COLUMN_OCLGRIND,
     COLUMN_COUNT
 } Column;

@@ -34,6 +34,7 @@ static const struct {
     const char *library, *platform, *threads_variable;
 } kinds[] = {
     [PEER_POCL] = {"libOpenCL.so.1", "Portable Computing Language", "POCL_MAX_PTHREAD_COUNT"},
+    [PEER_INTEL] = {"libOpenCL.so.1", "Intel(R) OpenCL", "DPCPP_CPU_NUM_CUS"},
     [PEER_OCLGRIND] = {"/usr/lib/oclgrind/liboclgrind-rt.so", "Oclgrind", "OCLGRIND_NUM_THREADS"},
 };
 
@@ -85,7 +86,7 @@ Peer *peer_open(PeerKind kind, unsigned threads, Error *error) {
         snprintf(text, sizeof text, "%u", threads);
         setenv(kinds[kind].threads_variable, text, true);
     }
-    // Both export the same names, and each may bring its own LLVM.
+    // They export the same names, and each may bring its own LLVM.
     void *library = dlopen(kinds[kind].library, RTLD_NOW | RTLD_LOCAL);
     if (!library) {
         error_set(error, STATUS_UNAVAILABLE, "%s", dlerror());
@@ -111,7 +112,7 @@ void peer_load(Peer *peer, const char *name, const Job *job, const uint32_t work
             "counting arguments");
     for (cl_uint i = 0; i < count; i++) {
         if (job->sizes[i]) {
-            // Both peers compute in the host's memory itself. If not, the check of results fails.
+            // The peers compute in the host's memory itself. If not, the check of results fails.
             cl_mem *buffer = &peer->buffers[peer->buffer_count++];
             *buffer = peer->clCreateBuffer(peer->context, CL_MEM_USE_HOST_PTR, job->sizes[i],
                                            job->arguments[i].buffer, &status);

@@ -5,7 +5,7 @@
 
 #include "tests/bench/job.h"
 
-typedef enum { PEER_POCL, PEER_OCLGRIND } PeerKind;
+typedef enum { PEER_POCL, PEER_INTEL, PEER_OCLGRIND } PeerKind;
 typedef struct Peer Peer;
 
 // Compiles the kernels. NULL, with the reason, if the peer is missing. 0 threads is its default.

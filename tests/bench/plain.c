@@ -152,7 +152,9 @@ void plain_cubic_f16(const Argument *arguments) {
     size_t n = arguments[2].u32;
     for (size_t i = 0; i < n; i++) {
         float x = in[i];
-        out[i] = (HALF)(((0.125F * x + 0.25F) * x + 0.5F) * x + 1);
+        HALF y = (HALF)(0.125F * x + 0.25F);
+        y = (HALF)(y * x + 0.5F);
+        out[i] = (HALF)(y * x + 1.0F);
     }
 }
 #endif

@@ -203,7 +203,7 @@ const Workload workloads[] = {
     {OWN(bincount), plain_bincount, 0},
     {EXAMPLE(scan), plain_scan, 0},
     {OWN(row_share), plain_row_share, 0},
-    {OWN(cubic_f16), plain_cubic_f16, 2e-3},
+    {OWN(cubic_f16), plain_cubic_f16, 1e-3},
     {OWN(libm), plain_libm, 1e-6},
     {OWN(gemm), plain_matmul, 0},
 };

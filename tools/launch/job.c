@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "emu/pinning.h"
+#include "support/thread.h"
 #include "runtime/elements.h"
 #include "runtime/parallel.h"
 #include "support/suggest.h"

@@ -177,11 +177,19 @@ kernel void row_share(global const float *in, global float *out, uint n) {
         out[i] = values[thread] / sums[thread / 32];
 }
 
+float rounded_to_half(float x) {
+    ushort bits;
+    vstore_half(x, 0, (half *)&bits);
+    return vload_half(0, (half *)&bits);
+}
+
 kernel void cubic_f16(global const half *in, global half *out, uint n) {
     size_t i = get_global_id(0);
     if (i < n) {
         float x = vload_half(i, in);
-        vstore_half(((0.125f * x + 0.25f) * x + 0.5f) * x + 1, i, out);
+        float y = rounded_to_half(0.125f * x + 0.25f);
+        y = rounded_to_half(y * x + 0.5f);
+        vstore_half(y * x + 1, i, out);
     }
 }
 
