@@ -37,8 +37,8 @@ static void format_heading(const Worker *worker, uint32_t origin, const char *ve
     const uint32_t *id = worker->workgroup_id;
     snprintf(text, TEXT_SIZE,
              "%skernel '%.128s' %s at %s%s%s\n  in workgroup (%" PRIu32 ",%" PRIu32 ",%" PRIu32 ")",
-             source, kernel->name ? kernel->name : "(unnamed)", verb, place, *code ? ": " : "", code,
-             id[0], id[1], id[2]);
+             source, kernel->name ? kernel->name : "(unnamed)", verb, place, *code ? ": " : "",
+             code, id[0], id[1], id[2]);
 }
 
 Step *fault(Team *team, uint32_t origin, unsigned lane, const char *format, ...) {

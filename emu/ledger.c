@@ -19,9 +19,8 @@ static void widen(Extent *extent, Extent more) {
 static bool has_turn(const Worker *worker) {
     const Run *run = worker->run;
     for (unsigned i = 0; i < run->threads; i++)
-        if (i != worker->index &&
-            atomic_load_explicit(&run->seats[i].unsettled, memory_order_acquire) <
-                worker->workgroup)
+        if (i != worker->index && atomic_load_explicit(&run->seats[i].unsettled,
+                                                       memory_order_acquire) < worker->workgroup)
             return false;
     return true;
 }

@@ -43,8 +43,8 @@ static void describe(Pattern *pattern, const PatternTable *table) {
     pattern->vector_stride = common_stride(offsets, table->lanes, table->vector_lanes);
     pattern->team_stride = common_stride(offsets, table->lanes, TEAM_LANES);
     pattern->repeats =
-        table->lanes > BLOCK_LANES && !memcmp(offsets, offsets + BLOCK_LANES,
-                                              (table->lanes - BLOCK_LANES) * sizeof *offsets);
+        table->lanes > BLOCK_LANES &&
+        !memcmp(offsets, offsets + BLOCK_LANES, (table->lanes - BLOCK_LANES) * sizeof *offsets);
     find_windows(pattern, table->vector_lanes);
     list_lines(pattern, pattern->repeats ? BLOCK_LANES : table->lanes);
 }

@@ -22,7 +22,7 @@ typedef struct Pattern {
     uint32_t bits; // all offsets ored, for their alignment
     // The step from lane to lane within each vector, and over the team; -1 if it is not constant.
     uint32_t vector_stride, team_stride;
-    bool repeats; // each block is the same, and there are several
+    bool repeats;      // each block is the same, and there are several
     bool fits_windows; // no offset is a vector or more past the least in its vector
     uint32_t hash;
     uint32_t line_count;       // 0 if there are too many to prefetch
@@ -64,8 +64,8 @@ static inline const Pattern *shape_pattern(const Team *team, int32_t shape) {
 static inline uint32_t register_lane(const Team *team, const Register *value, unsigned lane) {
     if (value->shape >= 0)
         return value->base + shape_pattern(team, value->shape)->offsets[lane];
-    return ((const uint32_t *)value->lanes)[value->shape == SHAPE_VARYING ? lane
-                                                                          : lane % BLOCK_LANES];
+    return (
+        (const uint32_t *)value->lanes)[value->shape == SHAPE_VARYING ? lane : lane % BLOCK_LANES];
 }
 
 #endif

@@ -16,7 +16,8 @@ typedef struct Pinning {
 } Pinning;
 
 // For the calling thread and its helpers, `count` in all.
-#define PINNING_INIT(count) {.lock = PTHREAD_MUTEX_INITIALIZER, .caller = pthread_self(), .threads = (count)}
+#define PINNING_INIT(count)                                                                        \
+    { .lock = PTHREAD_MUTEX_INITIALIZER, .caller = pthread_self(), .threads = (count) }
 
 // False if another thread is busy with it, and this one should ask again later. A thread that
 // cannot be pinned runs unpinned.

@@ -14,8 +14,8 @@ static bool waves_may_wait(const Program *program) {
     for (size_t i = 0; i < program->code.count; i++) {
         const Lowered *lowered = &program->code.items[i];
         const OpInfo *info = &isa_ops[lowered->op];
-        bool polls = (info->op_class == CLASS_ATOMIC && lowered->result_count) ||
-                     info->form == FORM_FENCE;
+        bool polls =
+            (info->op_class == CLASS_ATOMIC && lowered->result_count) || info->form == FORM_FENCE;
         if (polls && loops)
             return true;
         function_polls |= polls && i >= program->first_entry;
@@ -115,7 +115,8 @@ void plan_free(Plan *plan) {
 }
 
 size_t team_blocks_offset(const Plan *plan) {
-    return ((size_t)register_offset(plan->slot_count) + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
+    return ((size_t)register_offset(plan->slot_count) + BLOCK_BYTES - 1) / BLOCK_BYTES *
+           BLOCK_BYTES;
 }
 
 size_t team_rows_offset(const Plan *plan) {

@@ -4,8 +4,10 @@
 #define FIRST(blocks) __builtin_ctz((blocks) | 1 << TEAM_BLOCKS)
 #define END(blocks) (32 - __builtin_clz((blocks) | 1))
 #define SPAN(blocks)                                                                               \
-    {FIRST(blocks) * BLOCK_BYTES, END(blocks) * BLOCK_BYTES, (blocks),                             \
-     ((1 << END(blocks)) - (1 << FIRST(blocks))) & ALL_BLOCKS, __builtin_popcount(blocks)}
+    {                                                                                              \
+        FIRST(blocks) * BLOCK_BYTES, END(blocks) * BLOCK_BYTES, (blocks),                          \
+            ((1 << END(blocks)) - (1 << FIRST(blocks))) & ALL_BLOCKS, __builtin_popcount(blocks)   \
+    }
 
 #define SPANS_1(empty) SPAN(ALL_BLOCKS - (empty))
 #define SPANS_4(n) SPANS_1(n), SPANS_1((n) + 1), SPANS_1((n) + 2), SPANS_1((n) + 3)

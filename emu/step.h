@@ -41,7 +41,7 @@ struct Step {
     Handler *run;
     union {
         Picker *pick;
-        Handler *rows; // the rest of `run`, for when every operand is spelled out
+        Handler *rows; // of a collective: the rest of `run`
         struct {
             uint32_t address, stride; // of a device access's last run, to guess the next
         } history;

@@ -51,6 +51,9 @@ static bool can_borrow(const Lowered *load) {
         if (is_branch(later->op) || later->op == OP_barrier ||
             (writes && is_local(later->op) == is_local(load->op)))
             return false;
+        // These read a little past the lanes, which only the engine's own memory has room for.
+        if (later->op == OP_wave_shuffle_up || later->op == OP_wave_shuffle_down)
+            return false;
         for (unsigned i = 0; i < later->source_count; i++)
             if (later->sources[i] == load->result && (later->last_reads >> i & 1))
                 return true;
@@ -100,7 +103,8 @@ static void add_operation(Emitter *emitter, const Lowered *lowered) {
                   (lowered->flags & LOWERED_STEERS ? STEP_STEERS : 0) |
                   (commutes(lowered->op) ? STEP_COMMUTES : 0) |
                   (is_load(lowered->op) && can_borrow(lowered) ? STEP_BORROWS : 0);
-    if (lowered->op == OP_device_store_u32 && lowered >= emitter->first_streaming && !emitter->loops)
+    if (lowered->op == OP_device_store_u32 && lowered >= emitter->first_streaming &&
+        !emitter->loops)
         step->flags |= STEP_STREAMS;
     if (!touches_memory(lowered->op))
         step->memo = lowered->op == OP_mov_imm ? lowered->value : MEMO_TRIES;
@@ -130,11 +134,13 @@ static void track_nesting(Emitter *emitter, const Lowered *lowered) {
 static void link_comparison(Step *branch) {
     Step *compare = branch - 1;
     Op op = branch->op;
-    PredicateRead read = branch->predicate.index == TRUE_PREDICATE ? branch->guard : branch->predicate;
+    PredicateRead read =
+        branch->predicate.index == TRUE_PREDICATE ? branch->guard : branch->predicate;
     if (isa_ops[compare->op].form != FORM_COMPARE || !compare->source_count ||
         read.index != compare->result)
         return;
-    compare->flags |= (op == OP_if) != (read.flip != 0) ? STEP_PASSES_IF_TRUE : STEP_PASSES_IF_FALSE;
+    compare->flags |=
+        (op == OP_if) != (read.flip != 0) ? STEP_PASSES_IF_TRUE : STEP_PASSES_IF_FALSE;
 }
 
 // Branches and barriers.
@@ -142,7 +148,8 @@ static void add_control(Emitter *emitter, const Lowered *lowered) {
     const Plan *plan = emitter->plan;
     Op op = lowered->op;
     bool watched = (plan->launch->stats || plan->launch->observer) && plan->engine.watched[op];
-    Step *step = add_step(emitter, (watched ? plan->engine.watched : plan->engine.run)[op], lowered);
+    Step *step =
+        add_step(emitter, (watched ? plan->engine.watched : plan->engine.run)[op], lowered);
     step->predicate = predicate_read(lowered->predicate);
     step->guard = predicate_read(lowered->guard);
     step->branch.parked = emitter->ifs - (op == OP_else || op == OP_endif);

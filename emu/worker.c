@@ -7,8 +7,10 @@ static size_t round_up(size_t size, size_t unit) {
     return (size + unit - 1) / unit * unit;
 }
 
+// Vector reads may run past the end of local memory, a row or a pattern, for lanes that are unused.
 static void *allocate_aligned(size_t size) {
-    return aligned_alloc(BLOCK_BYTES, round_up(size, BLOCK_BYTES));
+    enum { PADDING = 16 * MAX_WAVE_WIDTH };
+    return aligned_alloc(BLOCK_BYTES, round_up(size + PADDING, BLOCK_BYTES));
 }
 
 // The workgroup's ids are set as it starts.
@@ -111,7 +113,7 @@ bool worker_init(Worker *worker, Run *run, unsigned index) {
         .index = index,
         .steps = allocate_aligned(plan->steps.count * sizeof(Step)),
         .teams = calloc(plan->team_count, sizeof(Team *)),
-        .local = allocate_aligned(plan->geometry.local_bytes + LOCAL_PADDING),
+        .local = allocate_aligned(plan->geometry.local_bytes),
         .local_dirty = plan->uses_local ? plan->geometry.local_bytes : 0,
         .regions = launch->region_count ? launch->regions : &no_memory,
         .region_count = launch->region_count ? launch->region_count : 1,

@@ -8,8 +8,8 @@
 #include "emu/pattern.h"
 #include "emu/plan.h"
 
-// Vector reads of local memory may run this far past its end, for lanes that do not exist.
-enum { LOCAL_PADDING = 16 * MAX_WAVE_WIDTH, POLL_INTERVAL = 1 << 16 };
+// Wave instructions between two looks at the limit and at the other threads.
+enum { POLL_INTERVAL = 1 << 16 };
 
 typedef struct {
     // No workgroup before this one has atomics still to come from this seat's worker.

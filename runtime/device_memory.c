@@ -6,20 +6,18 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "runtime/huge_pages.h"
+
 #define NARROW_LIMIT (UINT64_C(1) << 32)
 #define WIDE_LIMIT (UINT64_C(1) << 56)
 #define MAX_REGION_BYTES (UINT64_C(1) << 46)
 
 enum {
-    PAGE = 4096,
-    HUGE_PAGE = 2 << 20,
     // An odd number of cache lines, so that a[i] and b[i] differ in their low twelve bits.
     STAGGER = 17 * 64,
     // Clearing a huge page takes about as long as faulting in this much in small ones.
     HUGE_PAGE_BREAK_EVEN = 256 << 10,
-    // These two bound the memory that huge pages take and nothing touches.
-    MAX_PADDING = 6 << 20,
-    MAX_SMALL_FLAT = 16 << 20,
+    MAX_PADDING = 6 << 20, // bounds the memory that huge pages take and nothing touches
 };
 
 static uint64_t round_down(uint64_t value, uint64_t power_of_two) {
@@ -92,11 +90,10 @@ bool device_memory_map(DeviceMemory *memory, bool wide, Error *error) {
         regions[i].bytes = base + host_offset(i, end);
         end = host_offset(i, end) + regions[i].size;
     }
-    if (flat_bytes > DEFAULT_FLAT_BYTES && flat_bytes <= MAX_SMALL_FLAT)
-        device_memory_expect(memory, base, flat_bytes);
-    else if (flat_bytes) // Some hosts use huge pages unasked, which a sparse kernel cannot afford.
-        madvise(base, flat_bytes, MADV_NOHUGEPAGE);
-    device_memory_expect(memory, base + flat_bytes, end - flat_bytes);
+    // Some hosts use huge pages unasked, which a sparse kernel cannot afford.
+    madvise(mapping, size, MADV_NOHUGEPAGE);
+    if (end > DEFAULT_FLAT_BYTES && end <= SMALL_MEMORY)
+        device_memory_expect(memory, base, end);
     return true;
 }
 

@@ -21,7 +21,7 @@ bool device_memory_add(DeviceMemory *memory, const char *name, uint64_t size, Er
 // which lie above 4 GiB if `wide` and below it otherwise.
 bool device_memory_map(DeviceMemory *memory, bool wide, Error *error);
 
-// A hint that all of this range will be touched. Buffers need none.
+// A hint that all of this range will be touched.
 void device_memory_expect(DeviceMemory *memory, uint8_t *bytes, size_t size);
 
 void device_memory_free(DeviceMemory *memory);

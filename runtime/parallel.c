@@ -35,7 +35,8 @@ void in_parts(size_t size, unsigned threads, void (*work)(void *context, size_t 
     Parts parts = {work, context, .size = size};
     pthread_t helpers[MAX_FILL_THREADS];
     size_t started = 0;
-    while (started + 1 < useful_threads(size, threads) && start_thread(&helpers[started], take_parts, &parts))
+    while (started + 1 < useful_threads(size, threads) &&
+           start_thread(&helpers[started], take_parts, &parts))
         started++;
     take_parts(&parts);
     while (started)

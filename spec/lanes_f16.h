@@ -18,7 +18,8 @@ typedef __m256i Halves;
 typedef __m128i Halves;
 #define HALVES_OF(a, part) _mm256_extracti128_si256((Native)(a), part)
 #define LOW_HALVES _mm256_set1_epi64x(0x0D0C090805040100)
-#define PACK_HALVES(a) HALVES_OF(_mm256_permute4x64_epi64(_mm256_shuffle_epi8((Native)(a), LOW_HALVES), 8), 0)
+#define PACK_HALVES(a)                                                                             \
+    HALVES_OF(_mm256_permute4x64_epi64(_mm256_shuffle_epi8((Native)(a), LOW_HALVES), 8), 0)
 #define JOIN_HALVES(first, second) _mm256_set_m128i(second, first)
 #endif
 
@@ -108,7 +109,8 @@ INLINE Vec fma_for_bf16(Vec x, Vec y, Vec z) {
     Pair product = lane_dmul(WIDEN((VecF)x), WIDEN((VecF)y));
     Pair addend = WIDEN((VecF)z), rounded = WIDEN((VecF)nearest), zero = {{0}, {0}};
     Pair error = ON_PAIRS(product, addend, rounded, excess(a, b, c));
-    return round_to_odd(nearest, lane_dcmp_gt((Pair){error.low, lane_fabs(error.high)}, zero), error.high);
+    return round_to_odd(nearest, lane_dcmp_gt((Pair){error.low, lane_fabs(error.high)}, zero),
+                        error.high);
 }
 
 // clang-format off

@@ -152,7 +152,8 @@ INLINE Vec vec_gather_bits(uint32_t bits, unsigned first, uintptr_t origin, Vec 
     // The instruction's offsets are signed.
     const uint32_t half = UINT32_C(1) << 31;
     return (Vec)_mm512_mask_i32gather_epi32((Native)old, (__mmask16)(bits >> first),
-                                            (Native)(offsets ^ half), (const void *)(origin + half), 1);
+                                            (Native)(offsets ^ half), (const void *)(origin + half),
+                                            1);
 #else
     FOR_EACH_LANE (i)
         if (bits >> (first + i) & 1)
@@ -195,6 +196,15 @@ INLINE Vec vec_permute(Vec value, Vec index) {
     FOR_EACH_LANE (i)
         result[i] = value[index[i] % VECTOR_LANES];
     return result;
+#endif
+}
+
+// The same, for indices that stay within each set of four lanes.
+INLINE Vec vec_permute_fours(Vec value, Vec index) {
+#ifdef X86
+    return (Vec)X86(permutevar_ps)((VecF)value, (Native)index);
+#else
+    return vec_permute(value, index);
 #endif
 }
 

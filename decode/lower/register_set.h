@@ -1,4 +1,5 @@
-// A set of the virtual registers that analyses follow: the kernel's, the scratch and the predicates.
+// A set of the virtual registers that analyses follow: the kernel's, the scratch and the
+// predicates.
 #ifndef DECODE_LOWER_REGISTER_SET_H
 #define DECODE_LOWER_REGISTER_SET_H
 

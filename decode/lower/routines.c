@@ -7,14 +7,12 @@
 
 enum { SINCOS, EXP2, LOG2 };
 
-static const char *const sources[ROUTINE_SOURCES] = {
-    [SINCOS] =
+static const char *const sources[ROUTINE_SOURCES] = {[SINCOS] =
 #include "spec/routines/sincos.inc"
-    ,
-    [EXP2] =
+                                                         ,
+                                                     [EXP2] =
 #include "spec/routines/exp2.inc"
-    ,
-    [LOG2] =
+                                                         , [LOG2] =
 #include "spec/routines/log2.inc"
 };
 

@@ -38,7 +38,8 @@ INLINE Spread active_spread(const Team *team, Row values) {
 }
 
 // The region that holds these bytes, or NULL. The step remembers it.
-INLINE const Region *find_region(Step *step, const Worker *worker, uint64_t address, uint64_t size) {
+INLINE const Region *find_region(Step *step, const Worker *worker, uint64_t address,
+                                 uint64_t size) {
     if (likely(holds(&worker->regions[step->memo], address, size)))
         return &worker->regions[step->memo];
     step->memo = nearest_region(worker, address);

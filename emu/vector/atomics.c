@@ -57,7 +57,8 @@ INLINE void apply_directly(const Team *team, Atomics atomics, Op op, Usage usage
                     word = apply_lane(operands, op, usage, lane, word);
             *shared = word;
         } else if (active == UINT32_MAX) {
-            FOR_EACH_OFFSET(lane, offset, offsets, apply_at(origin + offset, operands, op, usage, lane));
+            FOR_EACH_OFFSET(lane, offset, offsets,
+                            apply_at(origin + offset, operands, op, usage, lane));
         } else {
             FOR_EACH_BIT (lane, active)
                 apply_at(origin + offsets[lane], operands, op, usage, lane);

@@ -40,8 +40,8 @@ static Handler *ready_for_pair(Step *step, Team *team) {
     if (second->sources[0] != step->result)
         swap_sources(second);
     ready_first_step(step, second, team);
-    unsigned uniform_bits =
-        ready_sources(step, team, 0) | ready_sources(second, team, 1) << step->source_count;
+    unsigned uniform_bits = ready_sources(step, team, 0) | ready_sources(second, team, 1)
+                                                               << step->source_count;
     return pick_pair(step->op, second->op, SPAN_VARIANT(uniform_bits, writing_of(second, team)));
 }
 

@@ -17,7 +17,9 @@ INLINE unsigned wave_vectors(unsigned width) {
 
 // The first block of each group that has an active lane.
 INLINE uint32_t active_groups(const Team *team, unsigned width) {
-    return width > BLOCK_LANES ? (team->span.active_blocks | team->span.active_blocks >> 1) & 0x55555555 : team->span.active_blocks;
+    return width > BLOCK_LANES
+               ? (team->span.active_blocks | team->span.active_blocks >> 1) & 0x55555555
+               : team->span.active_blocks;
 }
 
 INLINE bool group_is_full(const Team *team, size_t block, unsigned width) {
@@ -99,13 +101,14 @@ INLINE void reduce_wave(Vec *wave, unsigned width, Combine *combine, bool in_ord
 
 INLINE Step *run_reduce(Step *step, Team *team, unsigned width, Op op, Combine *combine,
                         uint32_t identity) {
-    bool is_float = op == OP_wave_reduce_fadd || op == OP_wave_reduce_fmin ||
-                    op == OP_wave_reduce_fmax;
+    bool is_float =
+        op == OP_wave_reduce_fadd || op == OP_wave_reduce_fmin || op == OP_wave_reduce_fmax;
     Row row = row_of(source(step, team, 0));
     FOR_EACH_BIT (block, active_groups(team, width)) {
         Vec group[MAX_GROUP_VECTORS];
         read_group(team, row, block, width, identity, group);
-        UNROLLED for (unsigned first = 0; first < group_vectors(width); first += wave_vectors(width)) {
+        UNROLLED for (unsigned first = 0; first < group_vectors(width);
+                      first += wave_vectors(width)) {
             reduce_wave(group + first, width, combine, op == OP_wave_reduce_fadd);
             Vec total = is_float ? canonical_f32(group[first]) : group[first];
             UNROLLED for (unsigned v = 0; v < wave_vectors(width); v++) {
@@ -153,41 +156,59 @@ INLINE Vec source_lanes(Op op, Vec own, Vec b, unsigned width) {
     }
 }
 
-// With the same b in every lane, a vector of the result takes its lanes from at most two of the
-// source's, and no two from the same place in them: one blend and one permutation.
-INLINE void shuffle_uniformly(const Step *step, Team *team, Op op, uint32_t b, unsigned width) {
-    bool slides = op == OP_wave_shuffle_up || op == OP_wave_shuffle_down;
-    unsigned count = wave_vectors(width);
+// With the same b in every lane, each vector of the result is one load from the group, perhaps
+// permuted. Sliding loads run past the group's ends, for lanes that are then cleared.
+typedef struct {
+    ptrdiff_t starts[MAX_GROUP_VECTORS];
     Vec in_range[MAX_GROUP_VECTORS];
-    size_t first[MAX_GROUP_VECTORS], second[MAX_GROUP_VECTORS];
-    b = b < width ? b : width;
-    uint32_t shift = op == OP_wave_shuffle_up ? -b : b, whole = shift / VECTOR_LANES;
-    UNROLLED for (unsigned v = 0; v < group_vectors(width); v++) {
-        Vec from = source_lanes(op, lane_numbers(v, width), vec_splat(b), width);
-        unsigned part = slides ? v + whole : op == OP_wave_shuffle_xor ? v ^ whole : whole;
-        in_range[v] = (Vec)((from & -width) == 0);
-        first[v] = (size_t)((v & -count) + part % count) * VECTOR_LANES;
-        second[v] = (size_t)((v & -count) + (part + 1) % count) * VECTOR_LANES;
-    }
-    Vec index = (VEC_IOTA & -width) + source_lanes(op, lane_numbers(0, width), vec_splat(b), width);
-    VecI wraps = (VecI)VEC_IOTA < (int32_t)(shift % VECTOR_LANES);
+    Vec index;
+} Shuffle;
 
+typedef enum { IN_PLACE, WITHIN_FOURS, WITHIN_VECTORS } Permutation;
+
+INLINE void shuffle_groups(const Step *step, Team *team, const Shuffle *shuffle, unsigned width,
+                           Permutation permutation) {
     Row row = row_of(source(step, team, 0));
+    bool is_whole_row = width <= BLOCK_LANES || (row.block_mask & BLOCK_BYTES);
     FOR_EACH_BIT (block, active_groups(team, width)) {
-        Vec staged[MAX_GROUP_VECTORS], group[MAX_GROUP_VECTORS];
+        Vec staged[3 * MAX_GROUP_VECTORS], group[MAX_GROUP_VECTORS];
         const uint32_t *lanes = row_block(row, block);
-        if (unlikely(!group_is_full(team, block, width) || (width > BLOCK_LANES && !(row.block_mask & 1)))) {
-            read_group(team, row, block, width, 0, staged);
-            lanes = (const uint32_t *)staged;
+        if (unlikely(!group_is_full(team, block, width) || !is_whole_row)) {
+            read_group(team, row, block, width, 0, staged + MAX_GROUP_VECTORS);
+            lanes = (const uint32_t *)(staged + MAX_GROUP_VECTORS);
         }
         UNROLLED for (unsigned v = 0; v < group_vectors(width); v++) {
-            Vec value = vec_load(lanes + first[v]);
-            if (slides && count > 1)
-                value = vec_select(wraps, vec_load(lanes + second[v]), value);
-            group[v] = vec_permute(value, index) & in_range[v];
+            Vec value = vec_load(lanes + shuffle->starts[v]);
+            if (permutation == WITHIN_FOURS)
+                value = vec_permute_fours(value, shuffle->index);
+            else if (permutation == WITHIN_VECTORS)
+                value = vec_permute(value, shuffle->index);
+            group[v] = value & shuffle->in_range[v];
         }
         write_group(step, team, block, width, group);
     }
+}
+
+INLINE void shuffle_uniformly(const Step *step, Team *team, Op op, uint32_t b, unsigned width) {
+    bool slides = op == OP_wave_shuffle_up || op == OP_wave_shuffle_down;
+    bool xors = op == OP_wave_shuffle_xor;
+    uint32_t near = b & (width - 1);
+    Shuffle shuffle = {.index = xors ? VEC_IOTA ^ near : (VEC_IOTA & -width) + near};
+    UNROLLED for (unsigned v = 0; v < group_vectors(width); v++) {
+        Vec from = source_lanes(op, lane_numbers(v, width), vec_splat(b), width);
+        ptrdiff_t own = (ptrdiff_t)v * VECTOR_LANES, whole = near & -VECTOR_LANES;
+        shuffle.in_range[v] = (Vec)((from & -width) == 0);
+        shuffle.starts[v] = op == OP_wave_shuffle_up ? own - near
+                            : slides                 ? own + near
+                            : xors                   ? own ^ whole
+                                                     : (own & -(ptrdiff_t)width) + whole;
+    }
+    if (slides || (xors && near % VECTOR_LANES == 0))
+        shuffle_groups(step, team, &shuffle, width, IN_PLACE);
+    else if (xors && near < 4)
+        shuffle_groups(step, team, &shuffle, width, WITHIN_FOURS);
+    else
+        shuffle_groups(step, team, &shuffle, width, WITHIN_VECTORS);
 }
 
 INLINE void shuffle_freely(Op op, Vec *group, const Vec *b, unsigned width) {
@@ -223,12 +244,12 @@ INLINE Step *run_shuffle(Step *step, Team *team, unsigned width, Op op) {
         shuffle_uniformly(step, team, op, b.base, width);
         return finish(step, team);
     }
-    Row row = row_of(source(step, team, 0));
+    Row row = row_of(source(step, team, 0)), operand = spelled_source(step, team, 1);
     FOR_EACH_BIT (block, active_groups(team, width)) {
         Vec group[MAX_GROUP_VECTORS], operands[MAX_GROUP_VECTORS];
         read_group(team, row, block, width, 0, group);
         for (unsigned v = 0; v < group_vectors(width); v++)
-            operands[v] = group_vector(row_of(&b), block, v);
+            operands[v] = group_vector(operand, block, v);
         if (op == OP_wave_broadcast)
             take_leaders(team, block, width, operands);
         shuffle_freely(op, group, operands, width);
@@ -279,6 +300,14 @@ HANDLER(op_wave_all) {
     NEXT;
 }
 
+// A shuffle's b is left as it is, since it may be uniform.
+HANDLER(prepare_collective) {
+    ready_results(step, team);
+    if (step->source_count)
+        spelled_source(step, team, 0);
+    return step->rows(step, team);
+}
+
 // clang-format off
 #define REDUCE(DO, name, combine, identity) \
     DO(name, run_reduce(step, team, width, OP_##name, combine, identity))
@@ -312,7 +341,7 @@ HANDLER(op_wave_all) {
 COLLECTIVES(DEFINE)
 
 #define ADD(name, body) \
-    engine->run[OP_##name] = prepare_rows; \
+    engine->run[OP_##name] = prepare_collective; \
     engine->rows[OP_##name] = (Handler *[]){name##_4, name##_8, name##_16, name##_32, name##_64}[choice];
 // clang-format on
 

@@ -29,9 +29,8 @@ INLINE Mask lanes_taking(const Step *step, const Team *team) {
 
 static void count_divergence(const Step *step, Team *team, Mask taken) {
     if (!(step->flags & STEP_HIDDEN))
-        team->worker->divergent_branches += count_waves(team, taken) +
-                                            count_waves(team, team->active ^ taken) -
-                                            team->waves;
+        team->worker->divergent_branches +=
+            count_waves(team, taken) + count_waves(team, team->active ^ taken) - team->waves;
 }
 
 INLINE bool has_own_else(const Step *step) {

@@ -165,30 +165,12 @@ INLINE uint32_t *block_of(char *row, size_t block) {
     return (uint32_t *)(row + block * BLOCK_BYTES);
 }
 
-// Whether a step's `rows` handler can run as things stand.
-INLINE bool is_prepared(const Step *step, Team *team, unsigned sources, unsigned results) {
-    UNROLLED for (unsigned i = 0; i < sources; i++) {
-        if (!source(step, team, i)->lanes)
-            return false;
-    }
-    if (!merges(step, team))
-        return true;
-    UNROLLED for (unsigned i = 0; i < results; i++) {
-        if (result(step, team, i)->lanes != result_row(step, team, i))
-            return false;
-    }
-    return true;
-}
-
 // In registers.c.
 #define spell_out OWN_NAME(spell_out)
 #define move_to_row OWN_NAME(move_to_row)
-#define prepare_rows OWN_NAME(prepare_rows)
 void spell_out(Team *team, uint32_t offset);
 // Puts every lane of a register into its own row, ready for some of them to be replaced.
 void move_to_row(Team *team, uint32_t offset);
-// Spells out the step's sources, moves its results to their rows if it merges, and runs its `rows`.
-Handler prepare_rows;
 
 INLINE void ready_results(const Step *step, Team *team) {
     if (merges(step, team))

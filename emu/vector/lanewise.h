@@ -96,12 +96,29 @@ INLINE void write_block(Operation operation, const Inputs *inputs, char *const *
 // The result is gathered in a register: words stored one by one are slow to load as a whole.
 INLINE Mask compare_block(Operation operation, const Inputs *inputs, size_t block) {
     static const Mask block_words[TEAM_BLOCKS] = {
-#define ONE_WORD(n) {-((n) == 0), -((n) == 1), -((n) == 2), -((n) == 3), -((n) == 4), -((n) == 5), -((n) == 6), -((n) == 7)}
+#define ONE_WORD(n)                                                                                \
+    {-((n) == 0), -((n) == 1), -((n) == 2), -((n) == 3),                                           \
+     -((n) == 4), -((n) == 5), -((n) == 6), -((n) == 7)}
         FOUR_LANES(ONE_WORD, 0), FOUR_LANES(ONE_WORD, 4)};
     Vec conditions[BLOCK_VECTORS + 1];
     FOR_EACH_VECTOR (lane)
         apply_at(operation, inputs, lane, &conditions[lane / VECTOR_LANES]);
     return block_words[block] & vec_block_bits(conditions);
+}
+
+// Whether the sources are spelled out, and the results are in their rows if the step merges.
+INLINE bool is_prepared(const Step *step, Team *team, unsigned sources, unsigned results) {
+    UNROLLED for (unsigned i = 0; i < sources; i++) {
+        if (!source(step, team, i)->lanes)
+            return false;
+    }
+    if (!merges(step, team))
+        return true;
+    UNROLLED for (unsigned i = 0; i < results; i++) {
+        if (result(step, team, i)->lanes != result_row(step, team, i))
+            return false;
+    }
+    return true;
 }
 
 // VARIANT_ROWS: right for any operands once they are spelled out. It visits active blocks only.

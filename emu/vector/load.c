@@ -32,7 +32,8 @@ INLINE void load_vectors(uintptr_t origin, const uint32_t *offsets, Target targe
     }
 }
 
-INLINE void gather_words(uintptr_t origin, const uint32_t *offsets, Target target, uint32_t active) {
+INLINE void gather_words(uintptr_t origin, const uint32_t *offsets, Target target,
+                         uint32_t active) {
     FOR_EACH_VECTOR (lane) {
         uint32_t *lanes = target_words(target, 0) + lane;
         Vec old = active == UINT32_MAX ? (Vec){0} : vec_load(lanes);
@@ -173,9 +174,10 @@ INLINE Step *run_load(Step *step, Team *team, bool is_local, unsigned size, Hand
         return load_uniform(step, team, size, origin);
     }
     const Pattern *pattern = shape_pattern(team, shape);
-    if (unlikely((pattern->vector_stride != size && pattern->vector_stride != 0) ||
-                 !(is_local || is_solid(team)) ||
-                 !locate_quickly(step, team, is_local, size, pattern->span, pattern->bits, &origin)))
+    if (unlikely(
+            (pattern->vector_stride != size && pattern->vector_stride != 0) ||
+            !(is_local || is_solid(team)) ||
+            !locate_quickly(step, team, is_local, size, pattern->span, pattern->bits, &origin)))
         return anyhow(step, team);
     if (!is_local)
         prefetch_ahead(step, pattern, origin);

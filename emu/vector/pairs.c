@@ -60,7 +60,7 @@ Handler *pick_pair(Op first, Op second, unsigned variant) {
         WORD_PAIRS(PAIR_CASE)
         FLOAT_PAIRS(PAIR_CASE)
         COMPARE_PAIRS(PAIR_CASE)
-    case OP_fma * OP_COUNT + OP_fma: return span_horner(variant);
+    case OP_fma *OP_COUNT + OP_fma: return span_horner(variant);
     default: return NULL;
     }
 }

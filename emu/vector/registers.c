@@ -39,10 +39,3 @@ void move_to_row(Team *team, uint32_t offset) {
     }
     set_varying(value, row);
 }
-
-Step *prepare_rows(Step *step, Team *team) {
-    ready_results(step, team);
-    for (unsigned i = 0; i < step->source_count; i++)
-        spelled_source(step, team, i);
-    return step->rows(step, team);
-}

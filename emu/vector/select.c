@@ -10,7 +10,7 @@ HANDLER(op_mov_imm) {
 INLINE Step *select_rows(Step *step, Team *team, bool blends) {
     const uint32_t *holds = mask_word(&team->predicates[step->predicate.index], 0);
     unsigned first = step->predicate.flip & 1;
-    Row a = row_of(source(step, team, first)), b = row_of(source(step, team, !first));
+    Row a = spelled_source(step, team, first), b = spelled_source(step, team, !first);
     char *to = result_row(step, team, 0);
     set_varying(result(step, team, 0), to);
     FOR_EACH_BIT (block, team->span.active_blocks) {
@@ -19,13 +19,15 @@ INLINE Step *select_rows(Step *step, Team *team, bool blends) {
             uint32_t *lanes = block_of(to, block) + lane;
             Vec value = vec_select_bits(bits, lane, vec_load(row_block(a, block) + lane),
                                         vec_load(row_block(b, block) + lane));
-            vec_store(lanes, blends ? vec_select_bits(active, lane, value, vec_load(lanes)) : value);
+            vec_store(lanes,
+                      blends ? vec_select_bits(active, lane, value, vec_load(lanes)) : value);
         }
     }
     NEXT;
 }
 
 NOINLINE HANDLER(rows_select) {
+    ready_results(step, team);
     return merges(step, team) ? select_rows(step, team, true) : select_rows(step, team, false);
 }
 
@@ -37,11 +39,10 @@ HANDLER(op_select) {
         set_shaped(result(step, team, 0), chosen->base, chosen->shape);
         NEXT;
     }
-    return is_prepared(step, team, 2, 1) ? rows_select(step, team) : prepare_rows(step, team);
+    return rows_select(step, team);
 }
 
 void add_select(Engine *engine) {
     engine->run[OP_mov_imm] = op_mov_imm;
     engine->run[OP_select] = op_select;
-    engine->rows[OP_select] = rows_select;
 }

@@ -26,9 +26,9 @@ static bool work_out(Team *team, Memo *memo, Apply *apply) {
     if (!intern_pattern(&team->worker->table, values, &shaped))
         return false;
     memo->shape = shaped.shape;
-    memo->excess = shaped.base - apply_to_words(apply, (uint32_t)memo->operands[0],
-                                                (uint32_t)memo->operands[1],
-                                                (uint32_t)memo->operands[2]);
+    memo->excess =
+        shaped.base - apply_to_words(apply, (uint32_t)memo->operands[0],
+                                     (uint32_t)memo->operands[1], (uint32_t)memo->operands[2]);
     return true;
 }
 

@@ -162,8 +162,9 @@ INLINE Step *compare_shaped(Step *step, Team *team, Op op, Apply *apply) {
     const Register *a = source(step, team, 0), *b = source(step, team, 1);
     bool is_signed = op >= OP_icmp_eq && op <= OP_icmp_ge;
     Range x, y;
-    if (find_range(team, a, is_signed, &x) && find_range(team, b, is_signed, &y) &&
-        (x.most < y.least || y.most < x.least || a->shape == b->shape))
+    if (((op == OP_icmp_eq || op == OP_icmp_ne) && a->shape == b->shape) ||
+        (find_range(team, a, is_signed, &x) && find_range(team, b, is_signed, &y) &&
+         (x.most < y.least || y.most < x.least || a->shape == b->shape)))
         return finish_uniform_compare(step, team, apply_to_words(apply, a->base, b->base, 0));
     uint64_t key[3] = {memo_operand(a, a->base), memo_operand(b, b->base), 0};
     const Memo *memo = find_memo(&team->worker->table, op, key);

@@ -36,7 +36,8 @@ INLINE void rewrite_vectors(uintptr_t origin, const uint32_t *offsets, Values va
                             uint32_t active) {
     FOR_EACH_VECTOR (lane) {
         void *to = (void *)(origin + offsets[lane]);
-        vec_store(to, vec_select_bits(active, lane, vec_load(values.words[0] + lane), vec_load(to)));
+        vec_store(to,
+                  vec_select_bits(active, lane, vec_load(values.words[0] + lane), vec_load(to)));
     }
 }
 
@@ -45,7 +46,8 @@ INLINE void store_block(const Access *access, const uint32_t *offsets, Values va
     enum { FEW_LANES = 8 };
     uintptr_t origin = access->origin;
     if (likely(active == UINT32_MAX)) {
-        if ((access->pattern ? access->pattern->vector_stride : block_stride(offsets, size)) == size)
+        if ((access->pattern ? access->pattern->vector_stride : block_stride(offsets, size)) ==
+            size)
             store_vectors(origin, offsets, values, size);
         else
             FOR_EACH_OFFSET(lane, offset, offsets, store_lane(origin + offset, values, size, lane));
@@ -115,8 +117,9 @@ INLINE Step *run_store(Step *step, Team *team, bool is_local, unsigned size, Han
     }
     const Pattern *pattern = shape_pattern(team, shape);
     bool solid = is_solid(team);
-    if (unlikely(pattern->vector_stride != size || !(solid || (is_local && size == 4)) ||
-                 !locate_quickly(step, team, is_local, size, pattern->span, pattern->bits, &origin)))
+    if (unlikely(
+            pattern->vector_stride != size || !(solid || (is_local && size == 4)) ||
+            !locate_quickly(step, team, is_local, size, pattern->span, pattern->bits, &origin)))
         return anyhow(step, team);
     if (!is_local && size == 4 && (step->flags & STEP_STREAMS) && pattern->team_stride == size &&
         origin % LINE_BYTES == 0)

@@ -10,8 +10,8 @@
 
 #define OCLGRIND_SCALE (1.0 / 64)
 
-const char *const column_names[COLUMN_COUNT] = {"c",    "emu",    "one",  "baseline",
-                                                "avx2", "avx512", "pocl", "intel", "oclgrind"};
+const char *const column_names[COLUMN_COUNT] = {"c",      "emu",  "one",   "baseline", "avx2",
+                                                "avx512", "pocl", "intel", "oclgrind"};
 
 static const Vectors column_vectors[COLUMN_COUNT] = {
     [COLUMN_BASELINE] = VECTORS_BASELINE,
@@ -94,7 +94,8 @@ static double time_columns(Trial trial, double scale, Column first, Column last,
     for (Column column = first; column <= last; column++) {
         Peer *peer = plan->peers[column];
         if (peer)
-            peer_load(peer, trial.workload->name, &trial.job, trial.module->kernels.items->workgroup);
+            peer_load(peer, trial.workload->name, &trial.job,
+                      trial.module->kernels.items->workgroup);
         if (peer && column != COLUMN_OCLGRIND)
             peer_run(peer); // it finishes compiling a kernel at the first launch
     }

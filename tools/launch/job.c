@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "support/thread.h"
 #include "runtime/elements.h"
 #include "runtime/parallel.h"
 #include "support/suggest.h"
+#include "support/thread.h"
 
 static bool choose_kernel(Job *job, const char *path, Error *error) {
     const char *name = job->flags->kernel_name;
@@ -104,9 +104,13 @@ static bool check_ranges(Job *job, Error *error) {
         if (request->flag == FLAG_FILL_IOTA)
             filled += request->count * item_bytes;
     }
-    for (size_t i = 0; i < job->buffers.count; i++)
-        if (job->buffers.items[i].contents != CONTENTS_ZEROS)
-            filled += job->buffers.items[i].layout.bytes;
+    for (size_t i = 0; i < job->buffers.count; i++) {
+        const Buffer *buffer = &job->buffers.items[i];
+        if (buffer->contents != CONTENTS_ZEROS) {
+            filled += buffer->layout.bytes;
+            device_memory_expect(&job->memory, buffer->bytes, buffer->layout.bytes);
+        }
+    }
     return check_host_holds(filled, error);
 }
 

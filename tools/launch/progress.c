@@ -7,6 +7,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "runtime/huge_pages.h"
+
 enum { FIRST_DELAY_MS = 500, INTERVAL_MS = 200, LINE_SIZE = 96 };
 
 // Tells the watcher that the run is over. By default it is ignored, so a stray one does no harm.
@@ -72,7 +74,7 @@ static void *watch(void *argument) {
 
 bool run_showing_progress(Launch launch, Error *error) {
     if (!isatty(STDERR_FILENO))
-        return emu_run(&launch, error);
+        return run_watching_pages(&launch, error);
     Progress progress = {.total = (double)launch.grid[0] * launch.grid[1] * launch.grid[2]};
     launch.finished_workgroups = &progress.finished;
     sigemptyset(&progress.signals);
@@ -86,7 +88,7 @@ bool run_showing_progress(Launch launch, Error *error) {
     bool watching = pthread_create(&watcher, NULL, watch, &progress) == 0;
     if (!watching)
         pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    bool ok = emu_run(&launch, error);
+    bool ok = run_watching_pages(&launch, error);
     if (watching) {
         atomic_store(&progress.over, true);
         pthread_kill(watcher, WAKE_SIGNAL);

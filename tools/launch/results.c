@@ -33,7 +33,7 @@ static bool try_save(Results *results, Result *save, Error *error) {
     return true;
 }
 
-static bool plan_request(Results *results, const Job *job, const Request *request, Error *error) {
+static bool plan_request(Results *results, Job *job, const Request *request, Error *error) {
     Result result = {.request = request, .type = request->type, .count = request->count};
     if (request->flag == FLAG_PRINT || request->flag == FLAG_SAVE) {
         result.buffer = buffers_find(&job->buffers, job->launch.kernel, request->name, error);
@@ -42,6 +42,7 @@ static bool plan_request(Results *results, const Job *job, const Request *reques
         result.bytes = result.buffer->bytes;
         result.type = result.buffer->parameter->type;
         result.count = result.buffer->layout.bytes / isa_types[result.type].bytes;
+        device_memory_expect(&job->memory, result.buffer->bytes, result.buffer->layout.bytes);
     } else if (request->flag >= FLAG_DUMP_U32 && request->flag <= FLAG_DUMP_MEMORY) {
         result.bytes = job->flat + request->offset;
     } else {
@@ -52,7 +53,7 @@ static bool plan_request(Results *results, const Job *job, const Request *reques
     return !is_save(&result) || try_save(results, &results->items[results->count - 1], error);
 }
 
-bool results_plan(Results *results, const Job *job, Error *error) {
+bool results_plan(Results *results, Job *job, Error *error) {
     for (size_t i = 0; i < job->flags->requests.count; i++)
         if (!plan_request(results, job, &job->flags->requests.items[i], error))
             return blame_request(error, &job->flags->requests.items[i]);

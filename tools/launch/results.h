@@ -18,7 +18,7 @@ typedef ARRAY(Result) Results;
 
 // Before the run: checks the names, and that the files can be written. Free the results even after
 // a failure.
-bool results_plan(Results *results, const Job *job, Error *error);
+bool results_plan(Results *results, Job *job, Error *error);
 
 // Prints to stdout in command-line order, and then the statistics, if any. No file is replaced
 // until everything has been written.
