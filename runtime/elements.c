@@ -42,8 +42,7 @@ static void narrow_floats(Block *restrict block, Type type, const double *restri
         residue[i] = (float)((values[i] - block->f32[i]) * 0x1p100);
     uint32_t halves[BLOCK];
     for (int i = 0; i < BLOCK; i += VECTOR_LANES) {
-        VecF lacks = (VecF)vec_load(&residue[i]);
-        Vec odd = round_to_odd(vec_load(&block->f32[i]), (Vec)(lacks > 0.0F), (Vec)(lacks < 0.0F));
+        Vec odd = round_to_odd(vec_load(&block->f32[i]), vec_load(&residue[i]));
         vec_store(&halves[i], type == TYPE_F16 ? lane_cvt_f16_f32(odd) : lane_cvt_bf16_f32(odd));
     }
     narrow_integers(block, type, halves);

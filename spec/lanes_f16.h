@@ -85,16 +85,16 @@ INLINE Vec narrow_bf16x2(Vec low, Vec high) {
 // What the rounded sum of x and y lacks of the exact one (Knuth's two-sum).
 #define SUM_ERROR(x, y, sum) (((x) - ((sum) - ((sum) - (x)))) + ((y) - ((sum) - (x))))
 
-// Given where `nearest` is inexact, and a word with the sign of what it lacks.
-INLINE Vec round_to_odd(Vec nearest, Vec inexact, Vec lack) {
-    return vec_select((VecI)inexact, (nearest + sign_fill(nearest ^ lack)) | 1, nearest);
+// `lack` is an f32 with the sign of the exact value less `nearest`; a NaN counts as zero.
+INLINE Vec round_to_odd(Vec nearest, Vec lack) {
+    VecI inexact = (VecF)lane_fabs(lack) > 0.0F;
+    return vec_select(inexact, (nearest + sign_fill(nearest ^ lack)) | 1, nearest);
 }
 
 // The product of two f16 is exact in f32.
 INLINE Vec fma_for_f16(Vec a, Vec b, Vec c) {
     VecF product = (VecF)a * (VecF)b, sum = product + (VecF)c;
-    Vec error = (Vec)SUM_ERROR(product, (VecF)c, sum);
-    return round_to_odd((Vec)sum, lane_fcmp_gt(lane_fabs(error), (Vec){0}), error);
+    return round_to_odd((Vec)sum, (Vec)SUM_ERROR(product, (VecF)c, sum));
 }
 
 // Has the sign of product + addend - nearest.
@@ -107,10 +107,9 @@ INLINE VecD excess(VecD product, VecD addend, VecD nearest) {
 INLINE Vec fma_for_bf16(Vec x, Vec y, Vec z) {
     Vec nearest = lane_fma(x, y, z);
     Pair product = lane_dmul(WIDEN((VecF)x), WIDEN((VecF)y));
-    Pair addend = WIDEN((VecF)z), rounded = WIDEN((VecF)nearest), zero = {{0}, {0}};
-    Pair error = ON_PAIRS(product, addend, rounded, excess(a, b, c));
-    return round_to_odd(nearest, lane_dcmp_gt((Pair){error.low, lane_fabs(error.high)}, zero),
-                        error.high);
+    Pair addend = WIDEN((VecF)z), rounded = WIDEN((VecF)nearest);
+    // Read as an f32, a double's high word has its sign, and is a NaN unless it is finite.
+    return round_to_odd(nearest, ON_PAIRS(product, addend, rounded, excess(a, b, c)).high);
 }
 
 // clang-format off

@@ -28,6 +28,7 @@ typedef __m256i Native;
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 8")
 #define FOR_EACH_LANE(i) for (unsigned i = 0; (i) < VECTOR_LANES; (i)++)
 
 enum { VECTOR_BYTES = 4 * VECTOR_LANES, ALL_VECTOR_LANES = (1 << VECTOR_LANES) - 1 };
@@ -123,8 +124,9 @@ INLINE uint32_t vec_block_bits(const Vec *conditions) {
         _mm256_permutevar8x32_epi32(bytes, (Native)(Vec){0, 4, 1, 5, 2, 6, 3, 7}));
 #else
     uint32_t bits = 0;
-    _Pragma("GCC unroll 8") for (unsigned i = 0; i < 32 / VECTOR_LANES; i++) bits |=
-        vec_bits((VecI)conditions[i]) << i * VECTOR_LANES;
+    UNROLLED for (unsigned i = 0; i < 32 / VECTOR_LANES; i++) {
+        bits |= vec_bits((VecI)conditions[i]) << i * VECTOR_LANES;
+    }
     return bits;
 #endif
 }

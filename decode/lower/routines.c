@@ -7,14 +7,16 @@
 
 enum { SINCOS, EXP2, LOG2 };
 
-static const char *const sources[ROUTINE_SOURCES] = {[SINCOS] =
+static const char sincos_text[] = {
 #include "spec/routines/sincos.inc"
-                                                         ,
-                                                     [EXP2] =
+};
+static const char exp2_text[] = {
 #include "spec/routines/exp2.inc"
-                                                         , [LOG2] =
+};
+static const char log2_text[] = {
 #include "spec/routines/log2.inc"
 };
+static const char *const sources[ROUTINE_SOURCES] = {sincos_text, exp2_text, log2_text};
 
 static const struct {
     uint8_t source, variant;

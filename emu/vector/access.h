@@ -37,7 +37,8 @@ INLINE void prefetch_ahead(Step *step, const Pattern *pattern, uintptr_t origin)
         return;
     }
     uintptr_t ahead = origin + (uintptr_t)((intptr_t)(int32_t)stride * RUNS_AHEAD);
-    _Pragma("GCC unroll 4") for (unsigned i = 0; i < pattern->line_count; i++)
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < pattern->line_count; i++)
         __builtin_prefetch((const void *)(ahead + pattern->lines[i]), 0, 3);
 }
 

@@ -19,7 +19,6 @@
 
 enum { BLOCK_VECTORS = BLOCK_LANES / VECTOR_LANES };
 
-#define UNROLLED _Pragma("GCC unroll 8")
 #define FOR_EACH_BIT(bit, bits)                                                                    \
     for (size_t bit##_rest = (bits), bit; bit##_rest && ((bit) = __builtin_ctzl(bit##_rest), 1);   \
          bit##_rest &= bit##_rest - 1)

@@ -95,15 +95,15 @@ INLINE void write_block(Operation operation, const Inputs *inputs, char *const *
 
 // The result is gathered in a register: words stored one by one are slow to load as a whole.
 INLINE Mask compare_block(Operation operation, const Inputs *inputs, size_t block) {
-    static const Mask block_words[TEAM_BLOCKS] = {
-#define ONE_WORD(n)                                                                                \
-    {-((n) == 0), -((n) == 1), -((n) == 2), -((n) == 3),                                           \
-     -((n) == 4), -((n) == 5), -((n) == 6), -((n) == 7)}
-        FOUR_LANES(ONE_WORD, 0), FOUR_LANES(ONE_WORD, 4)};
+    static const union {
+        uint32_t words[TEAM_BLOCKS];
+        Mask mask;
+    } only[TEAM_BLOCKS] = {{{[0] = ~0U}}, {{[1] = ~0U}}, {{[2] = ~0U}}, {{[3] = ~0U}},
+                           {{[4] = ~0U}}, {{[5] = ~0U}}, {{[6] = ~0U}}, {{[7] = ~0U}}};
     Vec conditions[BLOCK_VECTORS + 1];
     FOR_EACH_VECTOR (lane)
         apply_at(operation, inputs, lane, &conditions[lane / VECTOR_LANES]);
-    return block_words[block] & vec_block_bits(conditions);
+    return only[block].mask & vec_block_bits(conditions);
 }
 
 // Whether the sources are spelled out, and the results are in their rows if the step merges.
