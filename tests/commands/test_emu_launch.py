@@ -3,7 +3,7 @@
 import re
 
 import harness
-from emu_harness import ADD_STEP, ENDLESS, IDLE, EmuTest
+from emu_harness import ADD_STEP, ENDLESS, IDLE, EmuTest, holder
 
 SIZES = [f"grid_size_{axis}" for axis in "xyz"] + [f"workgroup_size_{axis}" for axis in "xyz"]
 SIZES.append("wave_width")
@@ -115,6 +115,10 @@ class Statuses(EmuTest):
         self.fails(".kernel k\nfad r0, r0, r0\n.end\n", "", "k.wave:2:", status=1)
         self.write("short.wbin", b"WAVE\x01\0\0\0\x20\0")
         self.refused("wave-emu", "short.wbin", status=1, saying="short.wbin")
+
+    def test_saving_cannot_replace_the_kernel(self):
+        self.fails(holder("u8"), "--param x=u8[1] --save x=./k.wave", "would replace the input")
+        self.assertEqual((self.folder / "k.wave").read_text(), holder("u8"))
 
     def test_instruction_limit(self):
         launch = "--param out=u32[1] --param first=0 --print out"

@@ -11,8 +11,8 @@
 #include "support/suggest.h"
 #include "support/thread.h"
 
-static bool choose_kernel(Job *job, const char *path, Error *error) {
-    const char *name = job->flags->kernel_name;
+static bool choose_kernel(Job *job, Error *error) {
+    const char *path = job->path, *name = job->flags->kernel_name;
     Suggestion suggestion = suggestion_for(name ? name : "", name ? strlen(name) : 0);
     char names[512] = "";
     for (size_t i = 0; i < job->module.kernels.count; i++) {
@@ -115,9 +115,9 @@ static bool check_ranges(Job *job, Error *error) {
 }
 
 bool job_open(Job *job, const char *path, const LaunchFlags *flags, Error *error) {
-    *job = (Job){.flags = flags, .launch = flags->launch};
+    *job = (Job){.path = path, .flags = flags, .launch = flags->launch};
     job->launch.module = &job->module;
-    return module_load(path, &job->module, error) && choose_kernel(job, path, error) &&
+    return module_load(path, &job->module, error) && choose_kernel(job, error) &&
            emu_check(&job->launch, error) &&
            parameters_bind(job->launch.kernel, flags, job->launch.arguments, &job->buffers,
                            error) &&

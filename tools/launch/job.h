@@ -6,6 +6,7 @@
 #include "tools/launch/parameters.h"
 
 typedef struct {
+    const char *path; // of the kernel's file
     const LaunchFlags *flags;
     Module module;
     Launch launch;

@@ -23,8 +23,9 @@ static bool share_target(const Output *a, const Output *b) {
     return shared;
 }
 
-static bool try_save(Results *results, Result *save, Error *error) {
-    if (!output_open(&save->output, save->request->value, error))
+static bool try_save(Results *results, const Job *job, Result *save, Error *error) {
+    if (!file_check_distinct(job->path, save->request->value, error) ||
+        !output_open(&save->output, save->request->value, error))
         return false;
     for (const Result *earlier = results->items; earlier < save; earlier++)
         if (share_target(&earlier->output, &save->output))
@@ -50,7 +51,7 @@ static bool plan_request(Results *results, Job *job, const Request *request, Err
     }
     if (!ARRAY_PUSH(results, result))
         return FAIL_NO_MEMORY(error);
-    return !is_save(&result) || try_save(results, &results->items[results->count - 1], error);
+    return !is_save(&result) || try_save(results, job, &results->items[results->count - 1], error);
 }
 
 bool results_plan(Results *results, Job *job, Error *error) {
