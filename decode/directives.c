@@ -56,12 +56,10 @@ static bool parse_address_bits(Scanner *scanner, Span *span, Kernel *kernel) {
 // type = element ["[" "]"]
 static bool parse_type(Scanner *scanner, Parameter *parameter) {
     Span word = scan_word(scanner);
-    parameter->type = TYPE_FIRST_ELEMENT;
-    while (!span_is(word, isa_types[parameter->type].name))
-        if (parameter->type++ == TYPE_LAST_ELEMENT)
-            return SCAN_FAIL(scanner, word,
-                             "expected a type: u8, i8, u16, i16, u32, i32, f16, bf16, f32 or f64, "
-                             "with [] for a buffer");
+    parameter->type = span_find_type(word);
+    if (parameter->type == TYPE_NONE)
+        return SCAN_FAIL(scanner, word,
+                         "expected a type: " ELEMENT_TYPE_NAMES ", with [] for a buffer");
     parameter->is_buffer = scan_character(scanner, '[');
     return !parameter->is_buffer || scan_character(scanner, ']') ||
            SCAN_FAIL_EXPECTED(scanner, "']': a buffer's length is given at launch");

@@ -45,6 +45,13 @@ unsigned span_find(Span span, const char *const *names, unsigned count) {
     return i;
 }
 
+Type span_find_type(Span span) {
+    for (Type type = TYPE_FIRST_ELEMENT; type <= TYPE_LAST_ELEMENT; type++)
+        if (span_is(span, isa_types[type].name))
+            return type;
+    return TYPE_NONE;
+}
+
 bool is_plain_name(const char *name) {
     const char *end = name;
     while (is_ascii_word(*end))

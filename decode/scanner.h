@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "spec/isa.h"
 #include "support/diagnostic.h"
 
 typedef struct {
@@ -22,6 +23,10 @@ bool span_is(Span span, const char *lower_case);
 int span_compare(Span span, const char *lower_case);
 // The index of the name that it is, or `count`.
 unsigned span_find(Span span, const char *const *names, unsigned count);
+
+// The element type that it names, or TYPE_NONE.
+Type span_find_type(Span span);
+#define ELEMENT_TYPE_NAMES "u8, i8, u16, i16, u32, i32, f16, bf16, f32 or f64"
 
 // Whether a name can be written without quotes.
 bool is_plain_name(const char *name);

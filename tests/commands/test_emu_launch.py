@@ -45,6 +45,11 @@ class Shape(EmuTest):
         kernel = ".kernel k\n.registers 41\nmov_imm r40, 7\ndevice_store_u32 r0, r40\n.end\n"
         self.assertEqual(self.numbers(kernel, "--registers 8 --dump-u32 0:1"), [7])
 
+    def test_types_and_registers_in_either_case(self):
+        kernel = ".kernel k\ndevice_store_u32 r0, r1\n.end\n"
+        flags = "--fill-iota 0:U32:3 --set-reg R1:9 --dump-u32 0:3"
+        self.assertEqual(self.numbers(kernel, flags), [9, 1, 2])
+
     def test_local_memory(self):
         kernel = ".kernel k\n{}\nlocal_store_u32 r0, r0\n.end\n"
         self.emu(kernel.format(""), "--set-reg 0:16380")

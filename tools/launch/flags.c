@@ -52,7 +52,7 @@ static bool parse_set_reg(Span text, LaunchFlags *flags, Error *error) {
     Span fields[2];
     if (split_fields(text, ':', fields, 2) != 2)
         return expected("N:VALUE", error);
-    if (*text.start == 'r')
+    if (*text.start == 'r' || *text.start == 'R')
         fields[0] = (Span){text.start + 1, fields[0].length - 1};
     uint32_t number;
     if (!parse_u32(fields[0], "the register", 0, MAX_REGISTERS - 1, &number, error))

@@ -53,12 +53,9 @@ bool parse_unsigned(Span text, const char *what, uint64_t min, uint64_t max, uin
 }
 
 bool parse_type(Span text, Type *type, Error *error) {
-    for (*type = TYPE_FIRST_ELEMENT; *type <= TYPE_LAST_ELEMENT; ++*type)
-        if (span_equals(text, isa_types[*type].name))
-            return true;
-    return FAIL(error, STATUS_USAGE,
-                "unknown type '%.*s'; the types are u8, i8, u16, i16, u32, i32, f16, bf16, f32 and "
-                "f64",
+    *type = span_find_type(text);
+    return *type != TYPE_NONE ||
+           FAIL(error, STATUS_USAGE, "unknown type '%.*s'; write " ELEMENT_TYPE_NAMES,
                 SPAN_ARGUMENTS(text));
 }
 
