@@ -42,7 +42,8 @@ static bool parse_workgroup(Scanner *scanner, Span *all, uint32_t size[3]) {
             all->start = span.start;
         all->length = scanner->at - all->start;
     }
-    return true;
+    return scan_at_line_end(scanner) ||
+           SCAN_FAIL_EXPECTED(scanner, "the end of the line: a size is X, Y, Z, with commas");
 }
 
 static bool parse_address_bits(Scanner *scanner, Span *span, Kernel *kernel) {

@@ -114,11 +114,19 @@ Span scan_term(Scanner *scanner) {
     return scan_run(scanner, true);
 }
 
+static const char *hint_for_character(char c) {
+    switch (c) {
+    case '/': return " (comments start with ; or #)";
+    case '#': return " (# starts a comment)";
+    case '[': return " (operands have no brackets)";
+    default: return "";
+    }
+}
+
 void scan_expected(Scanner *scanner, const char *expected) {
     Span next = scan_term(scanner);
-    const char *hint =
-        next.length == 0 && peek(scanner) == '/' ? " (comments start with ; or #)" : "";
-    diagnose(scanner->error, scanner->source, next, "error", "expected %s%s", expected, hint);
+    diagnose(scanner->error, scanner->source, next, "error", "expected %s%s", expected,
+             next.length ? "" : hint_for_character(peek(scanner)));
 }
 
 bool scan_next_line(Scanner *scanner) {

@@ -47,6 +47,18 @@ static bool check_cache_hint(const Scanner *scanner, Op op, Span suffix) {
            SCAN_FAIL(scanner, suffix, "the cache hints are .cached, .uncached and .streaming");
 }
 
+// What other instruction sets teach people to write, where the nearest spelling would mislead.
+static const char *hint_for_mnemonic(Span name) {
+    static const char *const jumps[] = {"b", "br", "bra", "branch", "goto", "jmp", "jump"};
+    if (span_find(name, jumps, COUNT_OF(jumps)) < COUNT_OF(jumps))
+        return "; there are no jumps: use if, loop or call";
+    if (span_is(name, "ret"))
+        return "; did you mean 'return'?";
+    if (span_is(name, "end"))
+        return "; write endif, endloop or .end";
+    return NULL;
+}
+
 static bool parse_mnemonic(const Scanner *scanner, Span word, Op *op) {
     static pthread_once_t sorted = PTHREAD_ONCE_INIT;
     pthread_once(&sorted, sort_ops);
@@ -59,8 +71,9 @@ static bool parse_mnemonic(const Scanner *scanner, Span word, Op *op) {
     Suggestion suggestion = suggestion_for(name.start, name.length);
     for (Op other = 0; other < OP_COUNT; other++)
         suggestion_consider(&suggestion, isa_ops[other].mnemonic);
+    const char *hint = hint_for_mnemonic(name);
     return SCAN_FAIL(scanner, word, "unknown instruction '%.*s'%s", SPAN_ARGUMENTS(word),
-                     suggestion_text(&suggestion));
+                     hint ? hint : suggestion_text(&suggestion));
 }
 
 // As in "r12". A huge number stays huge without wrapping.
@@ -95,6 +108,8 @@ static const char *hint_for_register(Span word) {
         return "; read a special register with mov_sr";
     if (names_constant(word))
         return "; put a constant in a register with mov_imm";
+    if (memchr(word.start, '+', word.length))
+        return "; an operand has no offset, so add it first with iadd";
     return "";
 }
 
@@ -168,6 +183,11 @@ static bool parse_operand(const Scanner *scanner, Term term, Statement *statemen
     case OPERAND_PREDICATE_READ: return parse_predicate(scanner, term, value);
     case OPERAND_IMMEDIATE: return parse_literal(scanner, word, value, &statement->literal);
     case OPERAND_SPECIAL:
+        // The nearest name is sr_thread_id, which would be right in the first workgroup alone.
+        if (memmem(word.start, word.length, "global", strlen("global")))
+            return SCAN_FAIL(scanner, word,
+                             "no special register holds a global id; compute sr_workgroup_id_x * "
+                             "sr_workgroup_size_x + sr_thread_id_x with imad");
         return parse_choice(scanner, word, "a special register", isa_special_names, SR_COUNT,
                             value);
     case OPERAND_SCOPE:
