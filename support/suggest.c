@@ -35,7 +35,8 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
 }
 
 Suggestion suggestion_for(const char *typed, size_t length) {
-    return (Suggestion){.typed = typed, .length = length, .distance = (length + 2) / 3 + 1};
+    return (Suggestion){
+        .typed = typed, .length = length, .prefix = "", .distance = (length + 2) / 3 + 1};
 }
 
 void suggestion_consider_span(Suggestion *suggestion, const char *name, size_t length) {
@@ -50,8 +51,8 @@ void suggestion_consider_span(Suggestion *suggestion, const char *name, size_t l
     if (distance >= suggestion->distance || (distance >= length && distance >= suggestion->length))
         return;
     suggestion->distance = distance;
-    snprintf(suggestion->text, sizeof suggestion->text, "; did you mean '%.*s'?", (int)length,
-             name);
+    snprintf(suggestion->text, sizeof suggestion->text, "; did you mean '%s%.*s'?",
+             suggestion->prefix, (int)length, name);
 }
 
 void suggestion_consider(Suggestion *suggestion, const char *name) {

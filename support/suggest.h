@@ -13,9 +13,10 @@ enum { MAX_SUGGESTED_LENGTH = 63 };
 typedef struct {
     const char *typed;
     size_t length;
-    size_t distance; // that a candidate has to beat
+    const char *prefix; // of the suggested name; it does not count as a likeness
+    size_t distance;    // that a candidate has to beat
     size_t considered;
-    char text[MAX_SUGGESTED_LENGTH + sizeof "; did you mean ''?"];
+    char text[MAX_SUGGESTED_LENGTH + sizeof "; did you mean '--'?"];
 } Suggestion;
 
 Suggestion suggestion_for(const char *typed, size_t length);

@@ -34,18 +34,20 @@ void command_start(const char *name, const char *help) {
 static _Noreturn void refuse_long_option(const char *argument, const struct option *options) {
     const char *name = argument + 2;
     int length = (int)strcspn(name, "=");
-    unsigned completions = 0;
-    Suggestion suggestion = suggestion_for(argument, length + 2);
+    char completions[512] = "";
+    Suggestion suggestion = suggestion_for(name, length);
+    suggestion.prefix = "--";
     for (const struct option *option = options; option->name; option++) {
-        char spelled[MAX_SUGGESTED_LENGTH + 1];
-        snprintf(spelled, sizeof spelled, "--%s", option->name);
-        suggestion_consider(&suggestion, spelled);
-        completions += strncmp(option->name, name, length) == 0;
+        suggestion_consider(&suggestion, option->name);
+        size_t used = strlen(completions);
+        if (strncmp(option->name, name, length) == 0)
+            snprintf(completions + used, sizeof completions - used, " --%s", option->name);
     }
     if (optopt)
         command_usage_error("option '--%.*s' takes no value", length, name);
-    command_usage_error("%s option '--%.*s'%s", completions ? "ambiguous" : "unknown", length, name,
-                        suggestion_text(&suggestion));
+    if (completions[0])
+        command_usage_error("ambiguous option '--%.*s'; it could be%s", length, name, completions);
+    command_usage_error("unknown option '--%.*s'%s", length, name, suggestion_text(&suggestion));
 }
 
 int command_option(int argc, char **argv, const char *short_options, const struct option *options) {
