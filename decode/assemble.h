@@ -19,4 +19,8 @@ typedef struct {
 
 bool assemble_with(Source source, const AssemblyOptions *options, Module *module, Error *error);
 
+// module_load, with these options for a file of text.
+bool module_load_with(const char *path, const AssemblyOptions *options, Module *module,
+                      Error *error);
+
 #endif

@@ -66,7 +66,7 @@ static void warn_of_unwritten(Assembler *assembler, const Kernel *kernel, size_t
             for (uint32_t r = value; r - value < operand_registers(instruction, i); r++) {
                 if (!written.registers[r])
                     WARN(assembler, statement_at(assembler, k, at).operands[i],
-                         "r%u is not a parameter and is never written, so it is always 0", r);
+                         "r%u is not a parameter and is never written", r);
                 written.registers[r] = true;
             }
         }

@@ -85,6 +85,25 @@ void command_usage_error(const char *format, ...) {
     exit(STATUS_USAGE);
 }
 
+void command_set_warning_mode(Warnings *warnings, const char *mode) {
+    warnings->silent = strcmp(mode, "none") == 0;
+    warnings->fatal = strcmp(mode, "error") == 0;
+    if (!warnings->silent && !warnings->fatal && strcmp(mode, "all") != 0)
+        command_usage_error("-W takes all, none or error, not '%s'", mode);
+}
+
+void command_warn(void *context, const char *message) {
+    Warnings *warnings = context;
+    warnings->count++;
+    if (!warnings->silent)
+        fprintf(stderr, "%s\n", message);
+}
+
+bool command_check_warnings(const Warnings *warnings, Error *error) {
+    return !(warnings->fatal && warnings->count) ||
+           FAIL(error, STATUS_BAD_INPUT, "warnings are errors with -W error");
+}
+
 bool command_flush(Error *error) {
     return (fflush(stdout) == 0 && !ferror(stdout)) ||
            FAIL(error, STATUS_USAGE, "cannot write standard output: %s", strerror(errno));

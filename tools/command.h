@@ -30,6 +30,17 @@ const char *command_input(int argc, char **argv);
 // Prints the message and a pointer to --help, and exits with STATUS_USAGE.
 _Noreturn void command_usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+// The state of -W, and the context of command_warn.
+typedef struct {
+    bool silent, fatal;
+    unsigned count;
+} Warnings;
+
+void command_set_warning_mode(Warnings *warnings, const char *mode);
+void command_warn(void *warnings, const char *message);
+// Fails if there was one, under -W error.
+bool command_check_warnings(const Warnings *warnings, Error *error);
+
 // Fails if stdout could not be written. For use before replacing files, so that they stay whole.
 bool command_flush(Error *error);
 

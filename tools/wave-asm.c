@@ -24,14 +24,9 @@ static const char help[] =
 typedef struct {
     const char *input, *output;
     AssemblyOptions assembly;
-    bool no_symbols, dump_hex, dump_ast, verbose, warnings_fail;
-    unsigned warnings;
+    bool no_symbols, dump_hex, dump_ast, verbose;
+    Warnings warnings;
 } Job;
-
-static void print_warning(void *context, const char *message) {
-    ((Job *)context)->warnings++;
-    fprintf(stderr, "%s\n", message);
-}
 
 static bool print_tree(Kernel *kernel, Error *error) {
     printf("kernel %s\n", kernel->name ? kernel->name : "(no name)");
@@ -52,8 +47,8 @@ static bool print_tree(Kernel *kernel, Error *error) {
 }
 
 static bool write_module(const Job *job, Module *module, Error *error) {
-    if (job->warnings_fail && job->warnings)
-        return FAIL(error, STATUS_BAD_INPUT, "warnings are errors with -W error");
+    if (!command_check_warnings(&job->warnings, error))
+        return false;
     for (size_t k = 0; job->dump_ast && k < module->kernels.count; k++)
         if (!print_tree(&module->kernels.items[k], error))
             return false;
@@ -106,14 +101,6 @@ static bool run_to_default_output(Job *job, Error *error) {
     return ok;
 }
 
-static void set_warning_mode(Job *job, const char *mode) {
-    bool none = strcmp(mode, "none") == 0;
-    job->warnings_fail = strcmp(mode, "error") == 0;
-    job->assembly.warn = none ? NULL : print_warning;
-    if (!none && !job->warnings_fail && strcmp(mode, "all") != 0)
-        command_usage_error("-W takes all, none or error, not '%s'", mode);
-}
-
 int main(int argc, char **argv) {
     enum { NO_SYMBOLS = 256, DUMP_HEX, DUMP_AST };
     static const struct option options[] = {
@@ -126,11 +113,11 @@ int main(int argc, char **argv) {
         COMMAND_OPTIONS,
     };
     command_start("wave-asm", help);
-    Job job = {.assembly = {.warn = print_warning, .context = &job}};
+    Job job = {.assembly = {.warn = command_warn, .context = &job.warnings}};
     for (int option; (option = command_option(argc, argv, "o:W:vg", options)) != -1;) {
         switch (option) {
         case 'o': job.output = optarg; break;
-        case 'W': set_warning_mode(&job, optarg); break;
+        case 'W': command_set_warning_mode(&job.warnings, optarg); break;
         case 'v': job.verbose = true; break;
         case 'g': job.assembly.keep_lines = true; break;
         case NO_SYMBOLS: job.no_symbols = true; break;

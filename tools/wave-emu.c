@@ -19,6 +19,7 @@ static const char help[] =
     "  --stats                  count instructions and memory accesses\n"
     "  --trace                  print each wave instruction on standard error\n"
     "  --dump-regs              print each wave's final registers\n"
+    "  -W, --warn MODE          warnings about assembly text: all, none or error (all)\n"
     "\n"
     "The host, which changes no result:\n"
     "  --threads N              (one for each CPU that the process may use)\n"
@@ -34,6 +35,7 @@ enum { STATS = LAUNCH_FLAG_END, TRACE, DUMP_REGS, THREADS, VECTORS };
 
 typedef struct {
     LaunchFlags flags;
+    Warnings warnings;
     bool stats, trace, dump_registers;
 } Settings;
 
@@ -49,6 +51,7 @@ static bool parse_vectors(const char *text, Vectors *vectors, Error *error) {
 static bool add_option(Settings *settings, int option, const char *text, Error *error) {
     uint64_t threads;
     switch (option) {
+    case 'W': command_set_warning_mode(&settings->warnings, text); return true;
     case STATS: return settings->stats = true;
     case TRACE: return settings->trace = true;
     case DUMP_REGS: return settings->dump_registers = true;
@@ -75,11 +78,11 @@ static bool run_observed(Launch launch, const Settings *settings, Error *error) 
     return ok;
 }
 
-static bool run(const char *path, const Settings *settings, Error *error) {
+static bool run(const char *path, Settings *settings, Error *error) {
     Job job;
     Results results = {0};
     Stats stats;
-    bool ok = job_open(&job, path, &settings->flags, error) &&
+    bool ok = job_open(&job, path, &settings->flags, &settings->warnings, error) &&
               results_plan(&results, &job, error) && job_fill(&job, error);
     job.launch.stats = settings->stats ? &stats : NULL;
     ok = ok &&
@@ -98,6 +101,7 @@ int main(int argc, char **argv) {
         {"stats", no_argument, NULL, STATS},
         {"trace", no_argument, NULL, TRACE},
         {"dump-regs", no_argument, NULL, DUMP_REGS},
+        {"warn", required_argument, NULL, 'W'},
         {"threads", required_argument, NULL, THREADS},
         {"vectors", required_argument, NULL, VECTORS},
         LAUNCH_OPTIONS COMMAND_OPTIONS,
@@ -110,7 +114,7 @@ int main(int argc, char **argv) {
     settings.flags = launch_flags_default();
     Error error;
     bool ok = true;
-    for (int option; ok && (option = command_option(argc, argv, "", options)) != -1;)
+    for (int option; ok && (option = command_option(argc, argv, "W:", options)) != -1;)
         ok = add_option(&settings, option, optarg, &error);
     ok = ok && run(command_input(argc, argv), &settings, &error);
     launch_flags_free(&settings.flags);

@@ -125,6 +125,15 @@ class Statuses(EmuTest):
         self.fails(holder("u8"), "--param x=u8[1] --save x=./k.wave", "would replace the input")
         self.assertEqual((self.folder / "k.wave").read_text(), holder("u8"))
 
+    def test_text_gets_the_assemblers_warnings(self):
+        kernel = ".kernel k\nmov_imm r1, 2\nfadd r1, r1, r1\ndevice_store_u32 r0, r1\n.end\n"
+        warning = "k.wave:3:10: warning: r1 holds the integer 2"
+        result = self.emu(kernel, "--dump-u32 0:1")
+        self.assertEqual(result.stdout, "4\n")
+        self.assertIn(warning, result.stderr)
+        self.assertEqual(self.numbers(kernel, "-W none --dump-u32 0:1"), [4])
+        self.fails(kernel, "--warn error --dump-u32 0:1", warning, status=1)
+
     def test_instruction_limit(self):
         launch = "--param out=u32[1] --param first=0 --print out"
         self.fails(ENDLESS, f"{launch} --max-instructions 1000", "1000", status=3)

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "decode/assemble.h"
 #include "runtime/elements.h"
 #include "runtime/parallel.h"
 #include "support/suggest.h"
@@ -114,10 +115,13 @@ static bool check_ranges(Job *job, Error *error) {
     return check_host_holds(filled, error);
 }
 
-bool job_open(Job *job, const char *path, const LaunchFlags *flags, Error *error) {
+bool job_open(Job *job, const char *path, const LaunchFlags *flags, Warnings *warnings,
+              Error *error) {
     *job = (Job){.path = path, .flags = flags, .launch = flags->launch};
     job->launch.module = &job->module;
-    return module_load(path, &job->module, error) && choose_kernel(job, error) &&
+    AssemblyOptions assembly = {.keep_lines = true, .warn = command_warn, .context = warnings};
+    return module_load_with(path, &assembly, &job->module, error) &&
+           command_check_warnings(warnings, error) && choose_kernel(job, error) &&
            emu_check(&job->launch, error) &&
            parameters_bind(job->launch.kernel, flags, job->launch.arguments, &job->buffers,
                            error) &&

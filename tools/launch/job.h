@@ -3,6 +3,7 @@
 #define TOOLS_LAUNCH_JOB_H
 
 #include "runtime/device_memory.h"
+#include "tools/command.h"
 #include "tools/launch/parameters.h"
 
 typedef struct {
@@ -17,7 +18,8 @@ typedef struct {
 
 // Loads the kernel, checks the flags against it, and maps device memory. All of that is quick,
 // whatever the sizes. Free the job even after a failure.
-bool job_open(Job *job, const char *path, const LaunchFlags *flags, Error *error);
+bool job_open(Job *job, const char *path, const LaunchFlags *flags, Warnings *warnings,
+              Error *error);
 
 // Gives device memory its first contents.
 bool job_fill(Job *job, Error *error);
