@@ -1,6 +1,10 @@
 """wave-emu: the shape of a launch, exit statuses, faults, statistics and the observers."""
 
+import platform
 import re
+import shutil
+import subprocess
+from pathlib import Path
 
 import harness
 from emu_harness import ADD_STEP, ENDLESS, IDLE, EmuTest, holder
@@ -70,11 +74,53 @@ class Shape(EmuTest):
         self.assertEqual(result.stdout, "0\n9\n")
         self.refused("wave-emu", "k.wbin", "--kernel", "k", status=2, saying="no named kernels")
 
-    def test_the_host_changes_no_result(self):
-        launch = "--grid 9 --param in=u32[288]:iota --param out=u32[288] --param step=5 --print out"
-        expected = "".join(f"{i + 5}\n" for i in range(288))
-        for host in ["--threads 1", "--threads 3", "--vectors baseline"]:
-            self.assertEqual(self.emu(ADD_STEP, f"{launch} {host}").stdout, expected)
+
+class Host(EmuTest):
+    LAUNCH = "--grid 9 --param in=u32[288]:iota --param out=u32[288] --param step=5 --print out"
+    RESULT = "".join(f"{i + 5}\n" for i in range(288))
+
+    def test_threads_change_no_result(self):
+        for threads in [1, 3]:
+            result = self.emu(ADD_STEP, f"{self.LAUNCH} --threads {threads}")
+            self.assertEqual(result.stdout, self.RESULT)
+
+    def test_vectors_run_or_are_unavailable(self):
+        features = set(Path("/proc/cpuinfo").read_text().split())
+        for kind, needs in [
+            ("baseline", set()),
+            ("avx2", {"avx2", "fma", "bmi2"}),
+            ("avx512", {"avx512bw", "avx512dq", "avx512vl"}),
+        ]:
+            with self.subTest(kind):
+                flags = f"{self.LAUNCH} --vectors {kind}"
+                if needs <= features:
+                    self.assertEqual(self.emu(ADD_STEP, flags).stdout, self.RESULT)
+                else:
+                    self.fails(ADD_STEP, flags, "this CPU has no AVX", status=77)
+
+    def test_older_cpus(self):
+        line = harness.command_line("wave-emu", "k.wave", *self.LAUNCH.split())
+        if platform.machine() != "x86_64" or re.search(b"__[at]san_", Path(line[0]).read_bytes()):
+            self.skipTest("needs an x86-64 build without a sanitizer's shadow memory")
+        if not shutil.which("qemu-x86_64"):
+            self.skipTest("qemu-x86_64 is missing")
+        self.write("k.wave", ADD_STEP)
+        for cpu, flags, expected in [
+            ("Nehalem", [], (0, self.RESULT)),
+            ("Nehalem", ["--vectors=avx2"], (77, "")),
+            ("Haswell", [], (0, self.RESULT)),
+            ("Haswell", ["--vectors=avx512"], (77, "")),
+        ]:
+            with self.subTest(cpu=cpu, flags=flags):
+                result = subprocess.run(
+                    ["qemu-x86_64", "-cpu", cpu, *line, *flags],
+                    cwd=self.folder,
+                    capture_output=True,
+                    text=True,
+                    timeout=harness.TIMEOUT,
+                    check=False,
+                )
+                self.assertEqual((result.returncode, result.stdout), expected, result.stderr)
 
 
 class Statuses(EmuTest):
