@@ -36,7 +36,7 @@ enum { STATS = LAUNCH_FLAG_END, TRACE, DUMP_REGS, THREADS, VECTORS };
 typedef struct {
     LaunchFlags flags;
     Warnings warnings;
-    bool stats, trace, dump_registers;
+    bool stats, trace, dump_registers, warning_mode_given;
 } Settings;
 
 static bool parse_vectors(const char *text, Vectors *vectors, Error *error) {
@@ -51,7 +51,9 @@ static bool parse_vectors(const char *text, Vectors *vectors, Error *error) {
 static bool add_option(Settings *settings, int option, const char *text, Error *error) {
     uint64_t threads;
     switch (option) {
-    case 'W': command_set_warning_mode(&settings->warnings, text); return true;
+    case 'W':
+        command_set_warning_mode(&settings->warnings, text);
+        return settings->warning_mode_given = true;
     case STATS: return settings->stats = true;
     case TRACE: return settings->trace = true;
     case DUMP_REGS: return settings->dump_registers = true;
@@ -116,6 +118,8 @@ int main(int argc, char **argv) {
     bool ok = true;
     for (int option; ok && (option = command_option(argc, argv, "W:", options)) != -1;)
         ok = add_option(&settings, option, optarg, &error);
+    // Scripts read the trace from stderr, where a quoted instruction would pass for a part of it.
+    settings.warnings.silent |= settings.trace && !settings.warning_mode_given;
     ok = ok && run(command_input(argc, argv), &settings, &error);
     launch_flags_free(&settings.flags);
     return command_finish(ok, &error);

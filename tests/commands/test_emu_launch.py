@@ -178,6 +178,8 @@ class Statuses(EmuTest):
         self.assertEqual(result.stdout, "4\n")
         self.assertIn(warning, result.stderr)
         self.assertEqual(self.numbers(kernel, "-W none --dump-u32 0:1"), [4])
+        self.assertNotIn(warning, self.emu(kernel, "--trace").stderr)
+        self.assertIn(warning, self.emu(kernel, "-W all --trace").stderr)
         self.fails(kernel, "--warn error --dump-u32 0:1", warning, status=1)
 
     def test_instruction_limit(self):
@@ -288,7 +290,7 @@ class Looking(EmuTest):
 
     def test_registers(self):
         self.assertEqual(
-            self.lines(BRANCH, "--dump-regs --workgroup 3 --wave-width 4 --dump-u32 0:1"),
+            self.lines(BRANCH, "-Wnone --dump-regs --workgroup 3 --wave-width 4 --dump-u32 0:1"),
             [
                 "wg(0,0,0) wave[0] r0: 0x00000000 0x00000001 0x00000002",
                 "wg(0,0,0) wave[0] r1: 0x00000002 in all lanes",

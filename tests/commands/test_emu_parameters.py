@@ -22,7 +22,7 @@ def split_mix(seed, count):
 class Parameters(EmuTest):
     def arguments(self, directives, arguments):
         kernel = f".kernel k\n{directives}\n{SHOW_ARGUMENTS}.end\n"
-        return self.numbers(kernel, f"{arguments} --dump-u32 0:6")
+        return self.numbers(kernel, f"{arguments} -W none --dump-u32 0:6")
 
     def test_any_order(self):
         launch = (
