@@ -73,38 +73,57 @@ static void warn_of_unwritten(Assembler *assembler, const Kernel *kernel, size_t
     }
 }
 
-// As f32 bits, integers this small are subnormals or NaNs.
-static bool is_small_integer(const Assembler *assembler, const Instruction *instruction, size_t k,
-                             size_t at) {
+// What a register holds, as far as a number's spelling shows the intent.
+typedef struct {
+    enum { CONSTANT_UNKNOWN, CONSTANT_SMALL_INTEGER, CONSTANT_F32 } kind;
+    int32_t value;
+} Constant;
+
+static Constant constant_at(const Assembler *assembler, const Instruction *instruction, size_t k,
+                            size_t at) {
     int32_t value = (int32_t)instruction->operands[1];
-    return instruction->op == OP_mov_imm && value != 0 && value > -(1 << 23) && value < 1 << 23 &&
-           statement_at(assembler, k, at).literal == LITERAL_DECIMAL;
+    if (instruction->op != OP_mov_imm || value == 0)
+        return (Constant){0};
+    LiteralKind literal = statement_at(assembler, k, at).literal;
+    if (literal == LITERAL_FLOAT)
+        return (Constant){CONSTANT_F32, value};
+    // As f32 bits, integers this small are subnormals or NaNs.
+    if (literal == LITERAL_DECIMAL && value > -(1 << 23) && value < 1 << 23)
+        return (Constant){CONSTANT_SMALL_INTEGER, value};
+    return (Constant){0};
 }
 
 // Follows constants only until lanes can arrive from elsewhere.
-static void warn_of_integers_as_floats(Assembler *assembler, const Kernel *kernel, size_t k) {
-    int32_t integers[MAX_REGISTERS] = {0};
+static void warn_of_mistyped_constants(Assembler *assembler, const Kernel *kernel, size_t k) {
+    Constant constants[MAX_REGISTERS] = {0};
     for (size_t at = 0; at < kernel->code.count; at++) {
         const Instruction *instruction = &kernel->code.items[at];
         const OpInfo *info = &isa_ops[instruction->op];
         for (unsigned i = 0; i < MAX_OPERANDS; i++) {
             uint32_t r = instruction->operands[i];
-            if (info->operands[i].kind != OPERAND_READ || info->operands[i].type != TYPE_F32 ||
-                !integers[r])
+            Type type = info->operands[i].type;
+            if (info->operands[i].kind != OPERAND_READ || !isa_types[type].is_float)
                 continue;
-            WARN(assembler, statement_at(assembler, k, at).operands[i],
-                 "r%u holds the integer %d and is read as an f32; write %d.0 in its mov_imm", r,
-                 integers[r], integers[r]);
-            integers[r] = 0;
+            if (type == TYPE_F32 && constants[r].kind == CONSTANT_SMALL_INTEGER)
+                WARN(assembler, statement_at(assembler, k, at).operands[i],
+                     "r%u holds the integer %d and is read as an f32; write %d.0 in its mov_imm", r,
+                     constants[r].value, constants[r].value);
+            else if (type != TYPE_F32 && constants[r].kind == CONSTANT_F32)
+                WARN(assembler, statement_at(assembler, k, at).operands[i],
+                     "r%u holds an f32 from mov_imm and is read as %s; convert it first, or give "
+                     "its bits in hex",
+                     r, isa_types[type].name);
+            else
+                continue;
+            constants[r] = (Constant){0};
         }
         uint32_t first = instruction->operands[0];
         if (writes_registers(info->operands[0].kind))
-            memset(&integers[first], 0, operand_registers(instruction, 0) * sizeof *integers);
-        if (is_small_integer(assembler, instruction, k, at))
-            integers[first] = (int32_t)instruction->operands[1];
+            for (unsigned i = 0; i < operand_registers(instruction, 0); i++)
+                constants[first + i] = constant_at(assembler, instruction, k, at);
         Op op = instruction->op;
         if (op == OP_else || op == OP_call || op == OP_return || op == OP_halt)
-            memset(integers, 0, sizeof integers);
+            memset(constants, 0, sizeof constants);
     }
 }
 
@@ -142,7 +161,7 @@ void give_warnings(Assembler *assembler) {
     for (size_t k = 0; k < assembler->module->kernels.count; k++) {
         const Kernel *kernel = &assembler->module->kernels.items[k];
         warn_of_unwritten(assembler, kernel, k);
-        warn_of_integers_as_floats(assembler, kernel, k);
+        warn_of_mistyped_constants(assembler, kernel, k);
         warn_of_endless_loops(assembler, kernel, k);
         warn_of_unreachable(assembler, kernel, k);
     }
