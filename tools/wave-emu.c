@@ -19,7 +19,7 @@ static const char help[] =
     "  --stats                  count instructions and memory accesses\n"
     "  --trace                  print each wave instruction on standard error\n"
     "  --dump-regs              print each wave's final registers\n"
-    "  -W, --warn MODE          warnings about assembly text: all, none or error (all)\n"
+    "  -W, --warn MODE          for assembly text: all, none or error (all)\n"
     "\n"
     "The host, which changes no result:\n"
     "  --threads N              (one for each CPU that the process may use)\n"
