@@ -37,7 +37,7 @@ typedef struct {
 } Warnings;
 
 void command_set_warning_mode(Warnings *warnings, const char *mode);
-void command_warn(void *warnings, const char *message);
+void command_warn(void *context, const char *message);
 // Fails if there was one, under -W error.
 bool command_check_warnings(const Warnings *warnings, Error *error);
 
