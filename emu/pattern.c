@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+Memo no_memo = {.operands = {UINT64_MAX}, .next = &no_memo};
+
 // The step between neighbours within each group of `group` lanes, or -1.
 static uint32_t common_stride(const uint32_t *offsets, unsigned lanes, unsigned group) {
     uint32_t stride = offsets[1] - offsets[0];

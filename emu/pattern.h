@@ -10,7 +10,8 @@
 enum {
     MAX_PATTERNS = 256,
     LINE_BYTES = 64,
-    MAX_LINES = 72,
+    LINE_BATCH = 4, // prefetches go in batches; the offsets that fill up the last are 0
+    MAX_LINES = 18 * LINE_BATCH,
     MAX_MEMOS = 1024,
     MEMO_SLOTS = 2 * MAX_MEMOS,
     MEMO_TRIES = 64, // results that one step may work out before it gives up on new ones
@@ -32,9 +33,9 @@ typedef struct Pattern {
 } Pattern;
 
 // What an instruction gave for these uniform or pattern operands.
-typedef struct {
+typedef struct Memo {
     uint64_t operands[3];
-    uint32_t op;
+    struct Memo *next; // of the same instruction: the one that was last wanted after this
     union {
         struct {
             uint32_t excess; // the result's base, less the instruction's result on the bases
@@ -44,12 +45,16 @@ typedef struct {
     };
 } Memo;
 
+// Matches no operands, and is never changed.
+extern Memo no_memo;
+
 typedef struct {
     Pattern *patterns;
     Memo *memos;
     uint32_t pattern_count, memo_count;
     uint32_t lanes;        // of the first team; a pattern's further offsets repeat its last
     uint32_t vector_lanes; // of the engine
+    uint8_t memo_ops[MAX_MEMOS];
     uint16_t memo_slots[MEMO_SLOTS]; // a hash table of indices into `memos`, plus one
 } PatternTable;
 

@@ -74,6 +74,8 @@ static bool assign_slots(Plan *plan, const RegisterSet *needs_first_value) {
         for (unsigned k = 0; k < lowered->result_count; k++)
             slots[lowered->result + k] |= WRITTEN;
     }
+    for (unsigned axis = 0; axis < 3; axis++)
+        slots[FIRST_SPECIAL + SR_workgroup_id_x + axis] = READ;
     for (unsigned number = 0; number < program->register_count; number++) {
         unsigned use = number >= FIRST_PREDICATE && number < FIRST_SPECIAL ? 0 : slots[number];
         slots[number] = use ? plan->slot_count++ : NO_SLOT;
@@ -84,6 +86,9 @@ static bool assign_slots(Plan *plan, const RegisterSet *needs_first_value) {
                 return false;
         }
     }
+    plan->workgroup_id_offset = register_offset(slots[FIRST_SPECIAL + SR_workgroup_id_x]);
+    for (unsigned number = 0; number < PREDICATE_COUNT; number++)
+        plan->clears_predicates |= set_has(needs_first_value, FIRST_PREDICATE + number);
     return true;
 }
 

@@ -38,6 +38,8 @@ typedef struct {
     uint16_t *slots; // each virtual register's index among a team's Registers, or NO_SLOT
     uint32_t slot_count;
     ARRAY(FirstValue) resets; // the registers to set before each workgroup
+    bool clears_predicates;
+    uint32_t workgroup_id_offset; // of three registers
     uint32_t parked_count, frame_count;
 
     bool uses_local;

@@ -48,7 +48,13 @@ struct Step {
     };
     union {
         struct {
-            uint32_t sources[MAX_SOURCES]; // offsets of Registers
+            union {
+                uint32_t sources[MAX_SOURCES]; // offsets of Registers
+                struct {
+                    uint32_t first_sources[4];
+                    struct Memo *last_memo; // of a step that has room for it
+                };
+            };
             uint32_t result;               // the same, or an index into the predicates
             uint32_t row;                  // offset of the result's row
         };

@@ -62,6 +62,7 @@ static bool can_borrow(const Lowered *load) {
 }
 
 static void set_operands(const Plan *plan, Step *step, const Lowered *lowered) {
+    step->last_memo = &no_memo;
     step->source_count = lowered->source_count;
     for (unsigned i = 0; i < lowered->source_count; i++)
         step->sources[i] = register_offset(plan->slots[lowered->sources[i]]);
@@ -130,17 +131,15 @@ static void track_nesting(Emitter *emitter, const Lowered *lowered) {
         emitter->most_loops = emitter->loops;
 }
 
-// Tells a comparison just before the branch which of its answers leaves the branch nothing to do.
-static void link_comparison(Step *branch) {
+// Tells a comparison that only the next step reads which answer leaves that branch nothing to do.
+static void link_comparison(Step *branch, const Lowered *lowered) {
     Step *compare = branch - 1;
-    Op op = branch->op;
     PredicateRead read =
         branch->predicate.index == TRUE_PREDICATE ? branch->guard : branch->predicate;
-    if (isa_ops[compare->op].form != FORM_COMPARE || !compare->source_count ||
-        read.index != compare->result)
-        return;
-    compare->flags |=
-        (op == OP_if) != (read.flip != 0) ? STEP_PASSES_IF_TRUE : STEP_PASSES_IF_FALSE;
+    if (isa_ops[compare->op].form == FORM_COMPARE && compare->source_count &&
+        read.index == compare->result && (lowered->last_reads & LAST_PREDICATE_READ))
+        compare->flags |= (branch->op == OP_if) != (read.flip != 0) ? STEP_PASSES_IF_TRUE
+                                                                    : STEP_PASSES_IF_FALSE;
 }
 
 // Branches and barriers.
@@ -162,8 +161,11 @@ static void add_control(Emitter *emitter, const Lowered *lowered) {
         step->flags |= STEP_YIELDS;
     else if (op == OP_endloop && !has_continue(&plan->program, lowered->value))
         step->run = plan->engine.plain_endloop;
+    if (op == OP_halt && lowered->guard == PREDICATE_TRUE && !emitter->depth &&
+        !plan->compares_barriers && lowered < emitter->code + plan->program.first_entry)
+        step->run = plan->engine.plain_halt;
     if (!emitter->failed && step > plan->steps.items)
-        link_comparison(step);
+        link_comparison(step, lowered);
     if (lowered->flags & LOWERED_HIDDEN)
         step->flags |= STEP_HIDDEN;
 

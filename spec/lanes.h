@@ -78,7 +78,7 @@ LANE1(cvt_f32_u32, __builtin_convertvector(a, VecF))
 // clang-format on
 
 INLINE Vec canonical_f32(Vec a) {
-    return vec_select((VecI)lane_fcmp_ne(a, a), vec_splat(F32_NAN), a);
+    return vec_replace_nan(a, vec_splat(F32_NAN));
 }
 
 // Equal operands differ at most in the sign of zero, which the last step settles.

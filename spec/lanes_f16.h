@@ -91,6 +91,16 @@ INLINE Vec round_to_odd(Vec nearest, Vec lack) {
     return vec_select(inexact, (nearest + sign_fill(nearest ^ lack)) | 1, nearest);
 }
 
+#if VECTOR_LANES == 16
+// Of the results rounded down and up, one is odd unless they are equal.
+INLINE Vec fma_to_odd(Vec a, Vec b, Vec c) {
+    VecF down = _mm512_fmadd_round_ps((VecF)a, (VecF)b, (VecF)c, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+    VecF up = _mm512_fmadd_round_ps((VecF)a, (VecF)b, (VecF)c, _MM_FROUND_TO_POS_INF | _MM_FROUND_NO_EXC);
+    return (Vec)_mm512_mask_mov_ps(up, _mm512_test_epi32_mask((Native)down, (Native)vec_splat(1)), down);
+}
+#define fma_for_f16 fma_to_odd
+#define fma_for_bf16 fma_to_odd
+#else
 // The product of two f16 is exact in f32.
 INLINE Vec fma_for_f16(Vec a, Vec b, Vec c) {
     VecF product = (VecF)a * (VecF)b, sum = product + (VecF)c;
@@ -111,6 +121,7 @@ INLINE Vec fma_for_bf16(Vec x, Vec y, Vec z) {
     // Read as an f32, a double's high word has its sign, and is a NaN unless it is finite.
     return round_to_odd(nearest, ON_PAIRS(product, addend, rounded, excess(a, b, c)).high);
 }
+#endif
 
 // clang-format off
 #define SINGLE2(name, type, operation) \

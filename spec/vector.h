@@ -101,6 +101,14 @@ INLINE Vec vec_select(VecI condition, Vec a, Vec b) {
 #endif
 }
 
+INLINE Vec vec_replace_nan(Vec a, Vec replacement) {
+#if VECTOR_LANES == 16
+    return (Vec)_mm512_mask_mov_ps((VecF)a, _mm512_cmpunord_ps_mask((VecF)a, (VecF)a), (VecF)replacement);
+#else
+    return vec_select((VecF)a != (VecF)a, replacement, a); // NOLINT(misc-redundant-expression)
+#endif
+}
+
 // A condition as one bit a lane.
 INLINE uint32_t vec_bits(VecI condition) {
 #if VECTOR_LANES == 16

@@ -38,9 +38,14 @@ static bool always_read(const Analysis *analysis, unsigned number) {
     return number >= TRACKED_REGISTERS || set_has(analysis->watched, number);
 }
 
-static void read_predicate(Uses *uses, unsigned predicate) {
-    if (!(predicate & PREDICATE_TRUE))
-        set_add(&uses->read, FIRST_PREDICATE + (predicate & PREDICATE_NUMBER));
+static bool is_last_read(const Analysis *analysis, const Uses *after, unsigned number) {
+    return !always_read(analysis, number) && !set_has(&after->read, number);
+}
+
+// A constant predicate is a read-only register, as far as this analysis goes.
+static unsigned predicate_register(unsigned predicate) {
+    return predicate & PREDICATE_TRUE ? ZERO_REGISTER
+                                      : FIRST_PREDICATE + (predicate & PREDICATE_NUMBER);
 }
 
 static bool shows_source_bits(const Lowered *lowered) {
@@ -89,11 +94,11 @@ static void judge_results(const Analysis *analysis, uint32_t index, Uses *uses) 
 }
 
 static void add_sources(const Analysis *analysis, Lowered *lowered, Uses *uses) {
-    lowered->last_reads = 0;
+    unsigned predicate = lowered->predicate == PREDICATE_TRUE ? lowered->guard : lowered->predicate;
+    lowered->last_reads =
+        is_last_read(analysis, uses, predicate_register(predicate)) ? LAST_PREDICATE_READ : 0;
     for (unsigned i = 0; i < lowered->source_count; i++)
-        if (!always_read(analysis, lowered->sources[i]) &&
-            !set_has(&uses->read, lowered->sources[i]))
-            lowered->last_reads |= 1U << i;
+        lowered->last_reads |= is_last_read(analysis, uses, lowered->sources[i]) << i;
     for (unsigned i = 0; i < lowered->source_count; i++) {
         set_add(&uses->read, lowered->sources[i]);
         if (shows_source_bits(lowered))
@@ -101,8 +106,8 @@ static void add_sources(const Analysis *analysis, Lowered *lowered, Uses *uses) 
         if (source_steers(lowered, i))
             set_add(&uses->steering, lowered->sources[i]);
     }
-    read_predicate(uses, lowered->predicate);
-    read_predicate(uses, lowered->guard);
+    set_add(&uses->read, predicate_register(lowered->predicate));
+    set_add(&uses->read, predicate_register(lowered->guard));
 }
 
 static Construct *enter(Analysis *analysis, const Uses *after) {

@@ -39,6 +39,9 @@ enum {
     LOWERED_STEERS = 1 << 6,    // an address or an integer comparison is worked out from it
 };
 
+// In last_reads: the same of its predicate, or of its guard if it has only that.
+enum { LAST_PREDICATE_READ = 1 << MAX_SOURCES };
+
 typedef struct {
     uint8_t op; // an Op
     uint8_t flags;

@@ -37,9 +37,12 @@ INLINE void prefetch_ahead(Step *step, const Pattern *pattern, uintptr_t origin)
         return;
     }
     uintptr_t ahead = origin + (uintptr_t)((intptr_t)(int32_t)stride * RUNS_AHEAD);
-#pragma GCC unroll 4
-    for (unsigned i = 0; i < pattern->line_count; i++)
-        __builtin_prefetch((const void *)(ahead + pattern->lines[i]), 0, 3);
+    for (const uint32_t *line = pattern->lines, *end = line + pattern->line_count; line < end;
+         line += LINE_BATCH) {
+        UNROLLED for (unsigned i = 0; i < LINE_BATCH; i++) {
+            __builtin_prefetch((const void *)(ahead + line[i]), 0, 3);
+        }
+    }
 }
 
 // The common case of `locate`, with no call: a uniform or pattern address that is good in every

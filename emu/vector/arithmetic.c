@@ -32,7 +32,7 @@
 #define SPANS_4(op) 0
 
 #define DEFINE_HANDLERS(name, operation, has_shapes, spans) \
-    HANDLER(uniform_##name) { return run_uniform(step, team, operation); } \
+    HANDLER(uniform_##name) { return run_uniform(step, team, operation, OP_##name); } \
     HANDLER(shaped_##name) { return run_shaped(step, team, operation, OP_##name); } \
     HANDLER(rows_##name) { return run_rows(step, team, operation); } \
     DEFINE_SPANS(name, operation, spans) \

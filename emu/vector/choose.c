@@ -5,13 +5,15 @@ INLINE bool is_uniform(const Step *step, Team *team, unsigned index) {
 }
 
 // Spells out the sources from `first` on that are not uniform, and returns a bit for each that is.
+// One that repeats where no span handler can take it sets a bit that matches no variant.
 INLINE unsigned ready_sources(const Step *step, Team *team, unsigned first) {
+    enum { NO_VARIANT = 1 << MAX_SOURCES };
     unsigned uniform_bits = 0;
     for (unsigned i = first; i < step->source_count; i++) {
         if (is_uniform(step, team, i))
             uniform_bits |= 1U << (i - first);
-        else
-            spelled_source(step, team, i);
+        else if (!(spelled_source(step, team, i).block_mask & BLOCK_BYTES) && (first || i != 1))
+            uniform_bits |= NO_VARIANT;
     }
     return uniform_bits;
 }
@@ -31,7 +33,8 @@ INLINE void swap_sources(Step *step) {
 // Moving a result to its row changes the shape of a source that is the same, so that comes first.
 INLINE void ready_first_step(Step *step, const Step *last, Team *team) {
     ready_results(last, team);
-    if ((step->flags & STEP_COMMUTES) && is_uniform(step, team, 0))
+    bool first_is_short = !(source(step, team, 0)->shape & BLOCK_BYTES);
+    if ((step->flags & STEP_COMMUTES) && first_is_short && !is_uniform(step, team, 1))
         swap_sources(step);
 }
 

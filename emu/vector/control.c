@@ -154,6 +154,11 @@ HANDLER(op_halt) {
     return go_on_with(step, team, team->active ^ taken);
 }
 
+HANDLER(plain_halt) {
+    CHARGE(0);
+    return stop_team(team, TEAM_FINISHED);
+}
+
 HANDLER(op_return) {
     if (team->frames == team->frames_bottom)
         return op_halt(step, team);
@@ -245,6 +250,7 @@ void add_control(Engine *engine) {
     engine->watched[OP_break] = watched_break;
     engine->watched[OP_continue] = watched_continue;
     engine->plain_endloop = plain_endloop;
+    engine->plain_halt = plain_halt;
     engine->bounce = bounce;
     engine->charge = charge;
     engine->leave_function = leave_function;

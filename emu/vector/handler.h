@@ -15,7 +15,12 @@
 #define NOINLINE __attribute__((noinline))
 
 #define HANDLER(name) static Step *name(Step *step, Team *team)
-#define NEXT return step[1].run(step + 1, team)
+#define NEXT return run_step(step + 1, team)
+
+INLINE Step *run_step(Step *step, Team *team) {
+    __asm__("" : "+r"(step)); // or GCC keeps the old step as well, to load the handler through it
+    return step->run(step, team);
+}
 
 enum { BLOCK_VECTORS = BLOCK_LANES / VECTOR_LANES };
 
@@ -136,8 +141,8 @@ INLINE char *result_row(const Step *step, Team *team, unsigned index) {
 }
 
 INLINE void set_shaped(Register *value, uint32_t base, int32_t shape) {
-    value->base = base;
-    value->shape = shape;
+    uint64_t both = (uint64_t)shape << 32 | base;
+    memcpy(value, &both, sizeof both);
     value->lanes = NULL;
 }
 

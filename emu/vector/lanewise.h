@@ -30,10 +30,12 @@ INLINE int32_t joint_shape(const Step *step, Team *team, unsigned sources) {
 }
 
 // VARIANT_UNIFORM
-INLINE Step *run_uniform(Step *step, Team *team, Operation operation) {
+INLINE Step *run_uniform(Step *step, Team *team, Operation operation, Op op) {
     if (unlikely(joint_shape(step, team, operation.sources) ||
                  (operation.results && merges(step, team))))
         return choose_handler(step, team);
+    if (is_integer_compare(op))
+        return compare_bases(step, team, op, operation.apply);
     Vec in[MAX_SOURCES], out[2];
     UNROLLED for (unsigned i = 0; i < operation.sources; i++) {
         in[i] = vec_splat(source(step, team, i)->base);
@@ -156,11 +158,13 @@ INLINE Step *run_rows(Step *step, Team *team, Operation operation) {
 }
 
 // VARIANT_SPAN and on: the cheap instructions, for which loading operands is most of the work. The
-// uniform ones stay in the CPU's registers, and the loop is a plain one over the team's span.
+// uniform ones stay in the CPU's registers, and the loop is a plain one over the team's span. The
+// others are whole rows, except that operand 1 may be repeating.
 INLINE Step *run_span(Step *step, Team *team, Operation operation, unsigned uniform_bits,
                       Writing writing) {
     Step *last = step + (operation.split > 0);
-    size_t start = team->span.start, strides[MAX_SOURCES];
+    size_t at = team->span.start, end = team->span.end, stride = 0;
+    const char *rows[MAX_SOURCES];
     Inputs inputs = {.fixed_bits = uniform_bits};
     UNROLLED for (unsigned i = 0; i < operation.sources; i++) {
         const Register *value = operand(step, team, operation, i);
@@ -168,14 +172,17 @@ INLINE Step *run_span(Step *step, Team *team, Operation operation, unsigned unif
             if (unlikely(value->shape != SHAPE_UNIFORM))
                 return choose_handler(step, team);
             inputs.fixed[i] = vec_splat(value->base);
-        } else {
-            if (unlikely(value->shape == SHAPE_UNIFORM || !value->lanes))
-                return choose_handler(step, team);
-            inputs.lanes[i] = value->lanes + (start & (uint32_t)value->shape);
-            strides[i] = BLOCK_BYTES & (uint32_t)value->shape;
+            continue;
+        }
+        rows[i] = value->lanes;
+        if (unlikely(!rows[i] || !(value->shape & (i == 1 ? ~0 : BLOCK_BYTES))))
+            return choose_handler(step, team);
+        if (i == 1) {
+            inputs.lanes[i] = rows[i] + (at & (uint32_t)value->shape);
+            stride = BLOCK_BYTES & (uint32_t)value->shape;
         }
     }
-    char *row = result_row(last, team, 0), *to = row + start, *end = row + team->span.end;
+    char *row = result_row(last, team, 0);
     if (operation.results) {
         Register *value = result(last, team, 0);
         if (unlikely(writing == WRITE_ACTIVE ? !merges(last, team) || value->lanes != row
@@ -184,21 +191,22 @@ INLINE Step *run_span(Step *step, Team *team, Operation operation, unsigned unif
         set_varying(value, row);
     }
 
-    size_t block = start / BLOCK_BYTES;
     Mask holds = {0};
     do {
+        UNROLLED for (unsigned i = 0; i < operation.sources; i++) {
+            if (i != 1 && !(uniform_bits >> i & 1))
+                inputs.lanes[i] = rows[i] + at;
+        }
+        char *to = row + at;
         if (!operation.results)
-            holds |= compare_block(operation, &inputs, block);
+            holds |= compare_block(operation, &inputs, at / BLOCK_BYTES);
         else
             write_block(operation, &inputs, &to, writing != WRITE_RAW,
-                        writing == WRITE_ACTIVE ? mask_word(&team->active, block) : NULL);
-        UNROLLED for (unsigned i = 0; i < operation.sources; i++) {
-            if (!(uniform_bits >> i & 1))
-                inputs.lanes[i] += strides[i];
-        }
-        block++;
-        to += BLOCK_BYTES;
-    } while (to < end);
+                        writing == WRITE_ACTIVE ? mask_word(&team->active, at / BLOCK_BYTES) : NULL);
+        if (operation.sources > 1 && !(uniform_bits & 2))
+            inputs.lanes[1] += stride;
+        at += BLOCK_BYTES;
+    } while (at < end);
 
     step = last;
     if (!operation.results)

@@ -163,6 +163,20 @@ INLINE Step *load_span(Step *step, Team *team, unsigned size, const Pattern *pat
     NEXT;
 }
 
+// The whole span is one run of elements.
+INLINE Step *load_run(Step *step, Team *team, unsigned size, uintptr_t origin) {
+    Target target = set_results(step, team, size, false);
+    for (size_t at = team->span.start, end = team->span.end; at < end; at += BLOCK_BYTES)
+        FOR_EACH_VECTOR (lane) {
+            Vec words[MAX_WORDS];
+            load_consecutive(origin + (at / 4 + lane) * size, size, words);
+            UNROLLED for (unsigned i = 0; i < words_of(size); i++) {
+                vec_store((char *)(target_words(target, i) + lane) + at, words[i]);
+            }
+        }
+    NEXT;
+}
+
 INLINE Step *run_load(Step *step, Team *team, bool is_local, unsigned size, Handler *anyhow) {
     int32_t shape = source(step, team, SOURCE_ADDRESS)->shape;
     uintptr_t origin;
@@ -187,6 +201,8 @@ INLINE Step *run_load(Step *step, Team *team, bool is_local, unsigned size, Hand
         set_varying(result(step, team, 0), (const char *)origin);
         NEXT;
     }
+    if (pattern->team_stride == size)
+        return load_run(step, team, size, origin);
     return pattern->vector_stride ? load_span(step, team, size, pattern, origin, true)
                                   : load_span(step, team, size, pattern, origin, false);
 }

@@ -15,7 +15,10 @@ typedef struct {
 
 INLINE bool find_range(const Team *team, const Register *value, bool is_signed, Range *range) {
     range->least = is_signed ? (int64_t)(int32_t)value->base : (int64_t)value->base;
-    range->most = range->least + shape_pattern(team, value->shape)->span;
+    range->most = range->least;
+    if (value->shape == SHAPE_UNIFORM)
+        return true;
+    range->most += shape_pattern(team, value->shape)->span;
     return range->most <= (is_signed ? (int64_t)INT32_MAX : (int64_t)UINT32_MAX);
 }
 
@@ -29,28 +32,21 @@ INLINE uint64_t memo_operand(const Register *value, uint32_t base) {
     return (uint64_t)value->shape << 32 | base;
 }
 
-INLINE uint32_t memo_hash(Op op, const uint64_t operands[3]) {
-    uint64_t mixed = (operands[0] + op) * UINT64_C(0x9E3779B97F4A7C15) +
-                     operands[1] * UINT64_C(0xC2B2AE3D27D4EB4F) +
-                     operands[2] * UINT64_C(0x165667B19E3779F9);
-    return (uint32_t)(mixed >> 48) % MEMO_SLOTS;
-}
-
-INLINE const Memo *find_memo(const PatternTable *table, Op op, const uint64_t operands[3]) {
-    for (uint32_t slot = memo_hash(op, operands); table->memo_slots[slot];
-         slot = (slot + 1) % MEMO_SLOTS) {
-        const Memo *memo = &table->memos[table->memo_slots[slot] - 1];
-        if (likely(memo->op == op && memo->operands[0] == operands[0] &&
-                   memo->operands[1] == operands[1] && memo->operands[2] == operands[2]))
-            return memo;
+// A step meets its operands in the same order in every workgroup, so the memo that it wants is
+// nearly always the one that followed its last. NULL if it is not.
+INLINE const Memo *expected_memo(Step *step, const uint64_t operands[3], unsigned count) {
+    Memo *memo = step->last_memo->next;
+    UNROLLED for (unsigned i = 0; i < count; i++) {
+        if (unlikely(memo->operands[i] != operands[i]))
+            return NULL;
     }
-    return NULL;
+    return step->last_memo = memo;
 }
 
-// Works the step out for every lane, remembers that, and runs it again; or runs it on rows if the
-// step or the table has had enough.
-#define learn_memo OWN_NAME(learn_memo)
-Step *learn_memo(Step *step, Team *team, uint64_t a, uint64_t b, uint64_t c, Apply *apply);
+// Makes the memo for these operands the expected one, working it out if need be, and runs the step
+// again; or runs it on rows if the step or the table has had enough.
+#define seek_memo OWN_NAME(seek_memo)
+Step *seek_memo(Step *step, Team *team, uint64_t a, uint64_t b, uint64_t c, Apply *apply);
 
 // What an instruction that splits a number into quotient and remainder divides by, else 0.
 INLINE uint32_t divisor_of(Op op, uint32_t operand) {
@@ -133,9 +129,9 @@ INLINE Step *compute_shaped(Step *step, Team *team, Op op, Apply *apply, unsigne
             return run_on_rows(step, team);
         uint64_t key[3] = {memo_operand(in[0], reduced[0]), memo_operand(in[1], reduced[1]),
                            memo_operand(in[2], reduced[2])};
-        const Memo *memo = find_memo(&team->worker->table, op, key);
+        const Memo *memo = expected_memo(step, key, sources);
         if (unlikely(!memo))
-            return learn_memo(step, team, key[0], key[1], key[2], apply);
+            return seek_memo(step, team, key[0], key[1], key[2], apply);
         base += memo->excess;
         shape = memo->shape;
     }
@@ -143,33 +139,50 @@ INLINE Step *compute_shaped(Step *step, Team *team, Op op, Apply *apply, unsigne
     NEXT;
 }
 
-// `answer` is all ones or all zeros.
-INLINE Step *finish_uniform_compare(Step *step, Team *team, uint32_t answer) {
-    write_predicate(step, team, (Mask){0} + answer);
-    if (likely(step->flags & (answer ? STEP_PASSES_IF_TRUE : STEP_PASSES_IF_FALSE))) {
+INLINE Step *finish_uniform_compare(Step *step, Team *team, bool answer) {
+    if (likely(answer ? step->flags & STEP_PASSES_IF_TRUE : step->flags & STEP_PASSES_IF_FALSE)) {
         int64_t left = team->budget - (int64_t)step[1].branch.cost * team->waves;
         if (likely(left >= 0)) {
             team->budget = left;
-            step++;
-            NEXT;
+            return run_step(step + 2, team);
         }
     }
+    write_predicate(step, team, (Mask){0} - (uint32_t)answer);
     NEXT;
+}
+
+INLINE bool is_signed_compare(Op op) {
+    return op >= OP_icmp_eq && op <= OP_icmp_ge;
+}
+
+INLINE bool is_integer_compare(Op op) {
+    return op >= OP_icmp_eq && op <= OP_ucmp_ge;
+}
+
+// The three answers are constants, so this compiles to one scalar comparison.
+INLINE Step *compare_bases(Step *step, Team *team, Op op, Apply *apply) {
+    uint32_t a = source(step, team, 0)->base, b = source(step, team, 1)->base;
+    bool less = is_signed_compare(op) ? (int32_t)a < (int32_t)b : a < b;
+    bool if_less = apply_to_words(apply, 0, 1, 0), if_equal = apply_to_words(apply, 0, 0, 0),
+         if_greater = apply_to_words(apply, 1, 0, 0);
+    if (less ? if_less : a == b ? if_equal : if_greater)
+        return finish_uniform_compare(step, team, true);
+    return finish_uniform_compare(step, team, false);
 }
 
 // When the operands have one pattern, or ranges that do not meet, lanes compare as their bases do.
 INLINE Step *compare_shaped(Step *step, Team *team, Op op, Apply *apply) {
     const Register *a = source(step, team, 0), *b = source(step, team, 1);
-    bool is_signed = op >= OP_icmp_eq && op <= OP_icmp_ge;
+    bool is_signed = is_signed_compare(op);
     Range x, y;
     if (((op == OP_icmp_eq || op == OP_icmp_ne) && a->shape == b->shape) ||
         (find_range(team, a, is_signed, &x) && find_range(team, b, is_signed, &y) &&
          (x.most < y.least || y.most < x.least || a->shape == b->shape)))
-        return finish_uniform_compare(step, team, apply_to_words(apply, a->base, b->base, 0));
+        return compare_bases(step, team, op, apply);
     uint64_t key[3] = {memo_operand(a, a->base), memo_operand(b, b->base), 0};
-    const Memo *memo = find_memo(&team->worker->table, op, key);
+    const Memo *memo = expected_memo(step, key, 2);
     if (unlikely(!memo))
-        return learn_memo(step, team, key[0], key[1], key[2], apply);
+        return seek_memo(step, team, key[0], key[1], key[2], apply);
     write_predicate(step, team, memo->holds);
     NEXT;
 }

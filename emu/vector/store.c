@@ -94,11 +94,18 @@ INLINE Step *store_last_lane(Step *step, Team *team, bool is_local, unsigned siz
     NEXT;
 }
 
-INLINE Step *stream_span(Step *step, Team *team, uintptr_t origin, Row row) {
-    for (size_t at = team->span.start, end = team->span.end; at < end; at += BLOCK_BYTES)
-        FOR_EACH_VECTOR (lane)
-            vec_stream((void *)(origin + at + 4 * lane),
-                       vec_load(row_block(row, at / BLOCK_BYTES) + lane));
+// The whole span is one run of words.
+INLINE Step *store_run(Step *step, Team *team, uintptr_t origin, Row row, bool streams) {
+    size_t at = team->span.start, end = team->span.end, stride = row.block_mask & BLOCK_BYTES;
+    const char *from = row.lanes + (at & row.block_mask);
+    for (; at < end; at += BLOCK_BYTES, from += stride)
+        FOR_EACH_VECTOR (lane) {
+            void *to = (void *)(origin + at + 4 * lane);
+            if (streams)
+                vec_stream(to, vec_load(from + 4 * lane));
+            else
+                vec_store(to, vec_load(from + 4 * lane));
+        }
     NEXT;
 }
 
@@ -121,13 +128,15 @@ INLINE Step *run_store(Step *step, Team *team, bool is_local, unsigned size, Han
             pattern->vector_stride != size || !(solid || (is_local && size == 4)) ||
             !locate_quickly(step, team, is_local, size, pattern->span, pattern->bits, &origin)))
         return anyhow(step, team);
-    if (!is_local && size == 4 && (step->flags & STEP_STREAMS) && pattern->team_stride == size &&
-        origin % LINE_BYTES == 0)
-        return stream_span(step, team, origin, rows[0]);
+    bool is_run = size == 4 && solid && pattern->team_stride == size;
+    if (!is_local && is_run && (step->flags & STEP_STREAMS) && origin % LINE_BYTES == 0)
+        return store_run(step, team, origin, rows[0], true);
     if (is_local)
         note_local_write(team, origin + pattern->span + size);
     else
         prefetch_ahead(step, pattern, origin);
+    if (is_run)
+        return store_run(step, team, origin, rows[0], false);
 
     size_t block = team->span.start / BLOCK_BYTES, end = team->span.end / BLOCK_BYTES;
     if (solid) {

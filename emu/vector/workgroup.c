@@ -3,22 +3,21 @@
 #include "emu/vector/handler.h"
 #include "emu/views.h"
 
-INLINE void start_team(const Worker *worker, Team *team) {
-    const Plan *plan = worker->plan;
+INLINE void start_team(const Worker *worker, const Plan *plan, Team *team) {
     for (size_t i = 0; i < plan->resets.count; i++)
         set_shaped(team_register(team, plan->resets.items[i].offset), plan->resets.items[i].value,
                    SHAPE_UNIFORM);
+    Register *ids = team_register(team, plan->workgroup_id_offset);
     UNROLLED for (unsigned axis = 0; axis < 3; axis++) {
-        unsigned slot = plan->slots[FIRST_SPECIAL + SR_workgroup_id_x + axis];
-        if (slot != NO_SLOT)
-            set_shaped(team_register(team, register_offset(slot)), worker->workgroup_id[axis],
-                       SHAPE_UNIFORM);
+        set_shaped(&ids[axis], worker->workgroup_id[axis], SHAPE_UNIFORM);
     }
-    UNROLLED for (unsigned number = 0; number < PREDICATE_COUNT; number++) {
-        team->predicates[number] = (Mask){0};
+    if (plan->clears_predicates)
+        memset(team->predicates, 0, PREDICATE_COUNT * sizeof(Mask));
+    // Most workgroups end as they began.
+    if (any_lane((team->active & team->alive) ^ team->present)) {
+        team->alive = team->needed = team->present;
+        set_active(team, team->present);
     }
-    team->alive = team->needed = team->present;
-    set_active(team, team->present);
     team->parked = team->parked_bottom;
     team->frames = team->frames_bottom;
     team->last_halt.depth = 0;
@@ -26,17 +25,20 @@ INLINE void start_team(const Worker *worker, Team *team) {
     team->state = TEAM_READY;
 }
 
+INLINE void run_team(Team *team, int64_t *budget) {
+    team->budget = *budget;
+    for (Step *step = team->resume; step;)
+        step = step->run(step, team);
+    *budget = team->budget;
+}
+
 // Gives each ready team a turn. Returns the state of the workgroup as a whole.
 INLINE TeamState run_round(Worker *worker, int64_t *budget) {
     TeamState state = TEAM_FINISHED;
     for (unsigned i = 0; i < worker->plan->team_count; i++) {
         Team *team = worker->teams[i];
-        if (team->state == TEAM_READY) {
-            team->budget = *budget;
-            for (Step *step = team->resume; step;)
-                step = step->run(step, team);
-            *budget = team->budget;
-        }
+        if (team->state == TEAM_READY)
+            run_team(team, budget);
         if (team->state == TEAM_FAILED)
             return TEAM_FAILED;
         state = team->state < state ? team->state : state;
@@ -44,44 +46,56 @@ INLINE TeamState run_round(Worker *worker, int64_t *budget) {
     return state;
 }
 
-INLINE bool run_workgroup(Worker *worker) {
+NOINLINE static bool run_teams(Worker *worker, int64_t *budget) {
     const Plan *plan = worker->plan;
-    if (worker->local_dirty) {
-        memset(worker->local, 0, worker->local_dirty);
-        worker->local_dirty = 0;
-    }
-    worker->ledger.teams_past_atomics = 0;
     for (unsigned i = 0; i < plan->team_count; i++)
-        start_team(worker, worker->teams[i]);
-    uint64_t limit = plan->launch->max_instructions;
-    worker->granted = limit && limit < POLL_INTERVAL ? limit : POLL_INTERVAL;
-    int64_t budget = (int64_t)worker->granted;
-
-    for (TeamState state; (state = run_round(worker, &budget)) != TEAM_FINISHED;)
+        start_team(worker, plan, worker->teams[i]);
+    for (TeamState state; (state = run_round(worker, budget)) != TEAM_FINISHED;)
         if (state == TEAM_FAILED || (state == TEAM_AT_BARRIER && !release_barrier(worker)))
             return false;
-    worker->instructions += worker->granted - (uint64_t)budget;
     for (unsigned i = 0; plan->launch->observer && i < plan->team_count; i++)
         if (!show_finished(worker->teams[i]))
             return false;
     return true;
 }
 
+// A team that is the whole workgroup stops only when it is over.
+INLINE bool run_only_team(Worker *worker, const Plan *plan, Team *team, int64_t *budget) {
+    start_team(worker, plan, team);
+    run_team(team, budget);
+    return team->state == TEAM_FINISHED;
+}
+
 static bool run_workgroups(Worker *worker, uint64_t first, uint64_t count) {
-    const uint32_t *grid = worker->plan->launch->grid;
+    const Plan *plan = worker->plan;
+    const uint32_t *grid = plan->launch->grid;
     uint32_t *id = worker->workgroup_id;
     id[0] = (uint32_t)first % grid[0];
     id[1] = (uint32_t)first / grid[0] % grid[1];
     id[2] = (uint32_t)first / grid[0] / grid[1];
-    bool ok = true;
-    for (uint64_t index = first; ok && index < first + count; index++) {
+    uint64_t limit = plan->launch->max_instructions;
+    uint64_t first_grant = limit && limit < POLL_INTERVAL ? limit : POLL_INTERVAL;
+    Team *only = plan->team_count == 1 && !plan->launch->observer ? worker->teams[0] : NULL;
+
+    uint64_t index = first, end = first + count;
+    for (; index < end; index++) {
         worker->workgroup = index;
-        ok = !is_cancelled(worker) && run_workgroup(worker);
-        for (unsigned axis = 0; axis < 3 && ++id[axis] == grid[axis]; axis++)
+        if (worker->local_dirty) {
+            memset(worker->local, 0, worker->local_dirty);
+            worker->local_dirty = 0;
+        }
+        worker->ledger.teams_past_atomics = 0;
+        worker->granted = first_grant;
+        int64_t budget = (int64_t)first_grant;
+        if (is_cancelled(worker) ||
+            !(only ? run_only_team(worker, plan, only, &budget) : run_teams(worker, &budget)))
+            break;
+        worker->instructions += worker->granted - (uint64_t)budget;
+        for (unsigned axis = 0; axis < 3 && unlikely(++id[axis] == grid[axis]); axis++)
             id[axis] = 0;
     }
     vec_finish();
-    return ok;
+    return index == end;
 }
 
 void OWN_NAME(build_engine)(Engine *engine) {
