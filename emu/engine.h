@@ -16,7 +16,7 @@ typedef struct {
     Handler *watched[OP_COUNT]; // replaces `run`, if set, for statistics and observers
 
     Handler *plain_endloop;  // of a loop with no continue, at which waves take no turns
-    Handler *plain_halt; // of all the live lanes, with no barrier that it could come after
+    Handler *plain_halt;     // of all the live lanes, with no barrier that it could come after
     Handler *bounce;         // returns, so that tail calls never nest deep in a debug build
     Handler *charge;         // counts the instructions that fall through to a call target
     Handler *leave_function; // where a function's last lane goes

@@ -55,8 +55,8 @@ struct Step {
                     struct Memo *last_memo; // of a step that has room for it
                 };
             };
-            uint32_t result;               // the same, or an index into the predicates
-            uint32_t row;                  // offset of the result's row
+            uint32_t result; // the same, or an index into the predicates
+            uint32_t row;    // offset of the result's row
         };
         struct {
             uint32_t cost;  // instructions since the last step that charged for them

@@ -138,8 +138,8 @@ static void link_comparison(Step *branch, const Lowered *lowered) {
         branch->predicate.index == TRUE_PREDICATE ? branch->guard : branch->predicate;
     if (isa_ops[compare->op].form == FORM_COMPARE && compare->source_count &&
         read.index == compare->result && (lowered->last_reads & LAST_PREDICATE_READ))
-        compare->flags |= (branch->op == OP_if) != (read.flip != 0) ? STEP_PASSES_IF_TRUE
-                                                                    : STEP_PASSES_IF_FALSE;
+        compare->flags |=
+            (branch->op == OP_if) != (read.flip != 0) ? STEP_PASSES_IF_TRUE : STEP_PASSES_IF_FALSE;
 }
 
 // Branches and barriers.

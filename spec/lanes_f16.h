@@ -94,9 +94,12 @@ INLINE Vec round_to_odd(Vec nearest, Vec lack) {
 #if VECTOR_LANES == 16
 // Of the results rounded down and up, one is odd unless they are equal.
 INLINE Vec fma_to_odd(Vec a, Vec b, Vec c) {
-    VecF down = _mm512_fmadd_round_ps((VecF)a, (VecF)b, (VecF)c, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
-    VecF up = _mm512_fmadd_round_ps((VecF)a, (VecF)b, (VecF)c, _MM_FROUND_TO_POS_INF | _MM_FROUND_NO_EXC);
-    return (Vec)_mm512_mask_mov_ps(up, _mm512_test_epi32_mask((Native)down, (Native)vec_splat(1)), down);
+    VecF down =
+        _mm512_fmadd_round_ps((VecF)a, (VecF)b, (VecF)c, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
+    VecF up =
+        _mm512_fmadd_round_ps((VecF)a, (VecF)b, (VecF)c, _MM_FROUND_TO_POS_INF | _MM_FROUND_NO_EXC);
+    return (Vec)_mm512_mask_mov_ps(up, _mm512_test_epi32_mask((Native)down, (Native)vec_splat(1)),
+                                   down);
 }
 #define fma_for_f16 fma_to_odd
 #define fma_for_bf16 fma_to_odd

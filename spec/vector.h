@@ -103,7 +103,8 @@ INLINE Vec vec_select(VecI condition, Vec a, Vec b) {
 
 INLINE Vec vec_replace_nan(Vec a, Vec replacement) {
 #if VECTOR_LANES == 16
-    return (Vec)_mm512_mask_mov_ps((VecF)a, _mm512_cmpunord_ps_mask((VecF)a, (VecF)a), (VecF)replacement);
+    return (Vec)_mm512_mask_mov_ps((VecF)a, _mm512_cmpunord_ps_mask((VecF)a, (VecF)a),
+                                   (VecF)replacement);
 #else
     return vec_select((VecF)a != (VecF)a, replacement, a); // NOLINT(misc-redundant-expression)
 #endif

@@ -69,13 +69,13 @@ INLINE bool locate_quickly(Step *step, Team *team, bool is_local, unsigned size,
 // Runs `statement` for each lane of a block, with `offset` as its offset. Two are loaded at a time,
 // since loads are what such loops run out of.
 #define FOR_EACH_OFFSET(lane, offset, offsets, statement)                                          \
-    _Pragma("GCC unroll 8") for (size_t pair = 0; pair < BLOCK_LANES; pair += 2) {                 \
+    _Pragma("GCC unroll 16") for (size_t pair = 0; pair < BLOCK_LANES; pair += 2) {                \
         uint64_t both;                                                                             \
         memcpy(&both, (offsets) + pair, sizeof both);                                              \
-        _Pragma("GCC unroll 2") for (size_t lane = pair; (lane) < pair + 2; (lane)++) {            \
-            uint32_t offset = both >> 32 * ((lane)-pair);                                          \
-            statement;                                                                             \
-        }                                                                                          \
+        size_t lane = pair, offset = (uint32_t)both;                                               \
+        statement;                                                                                 \
+        (lane)++, (offset) = both >> 32;                                                           \
+        statement;                                                                                 \
     }
 
 // The stride within each vector of a full block if that is 0 or `size`, and otherwise neither.

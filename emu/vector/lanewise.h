@@ -202,7 +202,8 @@ INLINE Step *run_span(Step *step, Team *team, Operation operation, unsigned unif
             holds |= compare_block(operation, &inputs, at / BLOCK_BYTES);
         else
             write_block(operation, &inputs, &to, writing != WRITE_RAW,
-                        writing == WRITE_ACTIVE ? mask_word(&team->active, at / BLOCK_BYTES) : NULL);
+                        writing == WRITE_ACTIVE ? mask_word(&team->active, at / BLOCK_BYTES)
+                                                : NULL);
         if (operation.sources > 1 && !(uniform_bits & 2))
             inputs.lanes[1] += stride;
         at += BLOCK_BYTES;
