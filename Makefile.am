@@ -11,7 +11,6 @@ noinst_PROGRAMS =
 EXTRA_PROGRAMS =
 noinst_LTLIBRARIES = libcore.la libemu.la
 dist_man_MANS =
-BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = autogen.sh CHANGELOG.md
 TESTS =

@@ -51,6 +51,9 @@ typedef enum {
     ROUTE_CANCELLED, // an earlier workgroup has failed
 } Route;
 
+// Takes the next `count` workgroups, and returns the index of the first.
+uint64_t ledger_claim(Worker *worker, uint64_t count);
+
 Route ledger_route(Worker *worker, Extent words, bool returns, uintptr_t *shift);
 void apply_shared(Op op, uint32_t *word, uint32_t value);
 
@@ -67,8 +70,8 @@ static inline void ledger_append(Ledger *ledger, Op op, uint32_t *word, const ui
 bool ledger_apply(Worker *worker, Op op, uint32_t *word, uint32_t operands[2], bool returns);
 // Applies what is pending, if a plain access to `bytes` could see it.
 bool ledger_admit(Worker *worker, Extent bytes);
-// Call when the worker's workgroups will do no more atomics; `next` is the one after them.
-bool ledger_pass_turn(Worker *worker, uint64_t next);
+// Call when the worker's workgroups will do no more atomics.
+bool ledger_pass_turn(Worker *worker);
 // Applies all that is pending.
 bool ledger_settle(Worker *worker);
 

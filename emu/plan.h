@@ -57,7 +57,7 @@ void plan_free(Plan *plan);
 // The second half of make_plan.
 bool emit_steps(Plan *plan, Error *error);
 
-// Where a team's blocks and rows start, and its size.
+// Where a team's blocks and rows start.
 size_t team_blocks_offset(const Plan *plan);
 size_t team_rows_offset(const Plan *plan);
 

@@ -2,6 +2,7 @@
 // only once every workgroup before it has finished, so the one reported is always the first.
 #include <fenv.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <time.h>
 
 #include "emu/pinning.h"
@@ -21,10 +22,6 @@ static uint64_t now_ns(void) {
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-static uint64_t least(uint64_t a, uint64_t b) {
-    return a < b ? a : b;
-}
-
 // Large claims keep threads on their own pages; they shrink toward the end to share the tail.
 static uint64_t claim_size(const Worker *worker, uint64_t last_size, uint64_t last_instructions) {
     const Run *run = worker->run;
@@ -33,9 +30,10 @@ static uint64_t claim_size(const Worker *worker, uint64_t last_size, uint64_t la
         return 1;
     uint64_t aim = atomics == ATOMICS_DEFERRED ? DEFERRED_CLAIM_INSTRUCTIONS : CLAIM_INSTRUCTIONS;
     uint64_t total = worker->plan->geometry.workgroups;
-    uint64_t left = total - least(total, atomic_load(&run->next_workgroup));
-    uint64_t size = least(aim * last_size / (last_instructions + last_size), 4 * last_size);
-    size = least(size, left / run->threads / 4);
+    uint64_t claimed = atomic_load(&run->next_workgroup);
+    uint64_t left = total - MIN(total, claimed);
+    uint64_t size = MIN(aim * last_size / (last_instructions + last_size), 4 * last_size);
+    size = MIN(size, left / run->threads / 4);
     return size ? size : 1;
 }
 
@@ -50,17 +48,15 @@ static void record_failure(Worker *worker) {
 }
 
 static bool run_claims(Worker *worker) {
-    Run *run = worker->run;
     const Plan *plan = worker->plan;
     uint64_t total = plan->geometry.workgroups;
     for (uint64_t size = 1;;) {
-        uint64_t first = atomic_fetch_add(&run->next_workgroup, size);
+        uint64_t first = ledger_claim(worker, size);
         if (first >= total)
             return plan->atomics != ATOMICS_COMMUTE || ledger_settle(worker);
-        size = least(size, total - first);
+        size = MIN(size, total - first);
         uint64_t before = worker->instructions;
-        if (!ledger_pass_turn(worker, first) || !plan->engine.run_workgroups(worker, first, size) ||
-            !ledger_pass_turn(worker, first + size))
+        if (!plan->engine.run_workgroups(worker, first, size) || !ledger_pass_turn(worker))
             return false;
         if (plan->launch->finished_workgroups)
             atomic_fetch_add_explicit(plan->launch->finished_workgroups, size,
@@ -78,13 +74,15 @@ static void *work(void *argument) {
     fesetenv(FE_DFL_ENV);
 
     Worker worker;
-    if (!worker_init(&worker, run, seat - run->seats) || !run_claims(&worker)) {
+    if (!worker_init(&worker, run, seat - run->seats)) {
+        // The others can do without a helper.
+        if (worker.index == 0)
+            record_failure(&worker);
+    } else if (!run_claims(&worker)) {
         record_failure(&worker);
-    } else {
-        atomic_store(&seat->unsettled, UINT64_MAX);
+    } else if (run->plan->launch->stats) {
         pthread_mutex_lock(&run->lock);
-        if (run->plan->launch->stats)
-            add_stats(&worker, &run->stats);
+        add_stats(&worker, &run->stats);
         pthread_mutex_unlock(&run->lock);
     }
     worker_free(&worker);
@@ -98,15 +96,11 @@ static void start_helpers(Worker *worker) {
     run->parallel = true;
     if (worker->plan->atomics == ATOMICS_COMMUTE)
         worker->ledger.direct = false;
-    for (unsigned i = 1; i < run->threads; i++)
-        atomic_store(&run->seats[i].unsettled, atomic_load(&run->next_workgroup));
     for (; run->helpers + 1 < run->threads; run->helpers++) {
         Seat *seat = &run->seats[run->helpers + 1];
         if (!start_thread(&seat->thread, work, seat))
             break;
     }
-    for (unsigned i = run->helpers + 1; i < run->threads; i++)
-        atomic_store(&run->seats[i].unsettled, UINT64_MAX);
 }
 
 static bool helpers_pay(const Run *run, uint64_t elapsed) {
@@ -127,10 +121,24 @@ void tend_threads(Worker *worker) {
         worker->pinned = pin_this_thread(run->pinning);
 }
 
+static unsigned choose_threads(const Plan *plan) {
+    enum { BYTES_OF_ALL_WORKERS = 12 << 20 };
+    const Launch *launch = plan->launch;
+    if (launch->observer)
+        return 1;
+    // Threads that wait for their turn would only take a CPU from the one that has it.
+    bool take_turns = plan->atomics >= ATOMICS_DEFERRED;
+    uint64_t threads = launch->threads ? MIN(launch->threads, MAX_THREADS) : MAX_THREADS;
+    uint64_t cpus = !launch->threads || take_turns ? allowed_cpu_count() : MAX_THREADS;
+    threads = MIN(threads, cpus);
+    uint64_t affordable = BYTES_OF_ALL_WORKERS / worker_bytes(plan);
+    threads = MIN(threads, MAX(2, affordable));
+    return MIN(threads, plan->geometry.workgroups);
+}
+
 bool run_plan(const Plan *plan, Error *error) {
     const Launch *launch = plan->launch;
-    unsigned threads = launch->threads ? launch->threads : allowed_cpu_count();
-    threads = launch->observer ? 1 : least(least(threads, MAX_THREADS), plan->geometry.workgroups);
+    unsigned threads = choose_threads(plan);
     Pinning pinning = PINNING_INIT(threads);
     Run run = {.plan = plan,
                .seats = aligned_alloc(_Alignof(Seat), threads * sizeof(Seat)),
@@ -142,7 +150,7 @@ bool run_plan(const Plan *plan, Error *error) {
     if (!run.seats)
         return FAIL_NO_MEMORY(error);
     for (unsigned i = 0; i < threads; i++)
-        run.seats[i] = (Seat){.run = &run};
+        run.seats[i] = (Seat){.unsettled = UINT64_MAX, .run = &run};
 
     work(&run.seats[0]);
     for (unsigned i = 1; i <= run.helpers; i++)

@@ -26,8 +26,8 @@ enum {
     // A comparison whose next step is a branch that does nothing if all lanes give this answer.
     STEP_PASSES_IF_TRUE = 1 << 8,
     STEP_PASSES_IF_FALSE = 1 << 9,
-    STEP_STREAMS = 1 << 11,    // a store whose bytes would leave the caches before they are read
     STEP_FEEDS_NEXT = 1 << 10, // the next step alone reads the result, and the two may run as one
+    STEP_STREAMS = 1 << 11,    // a store whose bytes would leave the caches before they are read
 };
 
 // An index into a team's predicates, and what to xor that with.

@@ -1,10 +1,11 @@
 // Turns a plan's program into steps.
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "emu/pattern.h"
 #include "emu/plan.h"
 
-enum { BOUNCE_INTERVAL = 128, BORROW_WINDOW = 32, DEEPEST = 2 * MAX_NESTING };
+enum { BOUNCE_INTERVAL = 128, BORROW_WINDOW = 32 };
 
 // The steps of one instruction of the program.
 typedef struct {
@@ -20,8 +21,8 @@ typedef struct {
     bool failed;
     Step dropped; // stands in for a step that there was no memory for
     uint32_t cost;
-    uint32_t closers[DEEPEST], depth;
-    uint32_t ifs, loops, most_ifs, most_loops, calls;
+    uint32_t closers[MAX_PROGRAM_NESTING], depth;
+    uint32_t ifs, loops, most_ifs, most_loops, all_ifs, all_loops, calls;
     size_t next_bounce;
 } Emitter;
 
@@ -124,6 +125,8 @@ static void track_nesting(Emitter *emitter, const Lowered *lowered) {
     }
     emitter->ifs += (lowered->op == OP_if) - (lowered->op == OP_endif);
     emitter->loops += (lowered->op == OP_loop) - (lowered->op == OP_endloop);
+    emitter->all_ifs += lowered->op == OP_if;
+    emitter->all_loops += lowered->op == OP_loop;
     emitter->calls += lowered->op == OP_call;
     if (emitter->ifs > emitter->most_ifs)
         emitter->most_ifs = emitter->ifs;
@@ -278,9 +281,10 @@ bool emit_steps(Plan *plan, Error *error) {
     if (!emitter.failed)
         resolve_jumps(&emitter);
 
-    uint32_t functions = 1 + (emitter.calls < MAX_CALL_DEPTH ? emitter.calls : MAX_CALL_DEPTH);
-    plan->parked_count = functions * emitter.most_ifs;
-    plan->frame_count = functions * (emitter.most_loops + 1);
+    // With no recursion, no instruction is open twice.
+    uint32_t calls = MIN(emitter.calls, MAX_CALL_DEPTH);
+    plan->parked_count = MIN((calls + 1) * emitter.most_ifs, emitter.all_ifs);
+    plan->frame_count = MIN((calls + 1) * emitter.most_loops, emitter.all_loops) + calls + 1;
     free(emitter.placements);
     return !emitter.failed || FAIL_NO_MEMORY(error);
 }

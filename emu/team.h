@@ -64,7 +64,6 @@ typedef struct {
     uint32_t lane;  // of a thread that was there
 } Position;
 
-// A workgroup that has not failed is in the least state of its teams.
 typedef enum { TEAM_READY, TEAM_AT_BARRIER, TEAM_FINISHED, TEAM_FAILED } TeamState;
 
 enum { TRUE_PREDICATE = PROGRAM_PREDICATES };

@@ -80,7 +80,7 @@ static Team *make_team(Worker *worker, unsigned index) {
 
     Team *team = (Team *)bytes;
     team->worker = worker;
-    team->local = worker->local;
+    team->local = (char *)worker->local.bytes;
     team->patterns = worker->table.patterns;
     team->blocks_origin = (uintptr_t)bytes + team_blocks_offset(plan) -
                           sizeof(Team) * (BLOCK_BYTES / sizeof(Register));
@@ -112,8 +112,8 @@ bool worker_init(Worker *worker, Run *run, unsigned index) {
         .plan = plan,
         .index = index,
         .steps = allocate_aligned(plan->steps.count * sizeof(Step)),
-        .teams = calloc(plan->team_count, sizeof(Team *)),
-        .local = allocate_aligned(plan->geometry.local_bytes),
+        .teams = calloc(2 * (size_t)plan->team_count, sizeof(Team *)),
+        .local = {.size = plan->geometry.local_bytes, .bytes = allocate_aligned(plan->geometry.local_bytes)},
         .local_dirty = plan->uses_local ? plan->geometry.local_bytes : 0,
         .regions = launch->region_count ? launch->regions : &no_memory,
         .region_count = launch->region_count ? launch->region_count : 1,
@@ -123,9 +123,10 @@ bool worker_init(Worker *worker, Run *run, unsigned index) {
                   .vector_lanes = plan->engine.vector_lanes},
         .ledger = {.direct = !run->parallel},
     };
-    if (!worker->steps || !worker->teams || !worker->local || !worker->table.patterns ||
+    if (!worker->steps || !worker->teams || !worker->local.bytes || !worker->table.patterns ||
         !worker->table.memos)
         return FAIL_NO_MEMORY(&worker->error);
+    worker->ready = worker->teams + plan->team_count;
     memcpy(worker->steps, plan->steps.items, plan->steps.count * sizeof(Step));
     intern_pattern(&worker->table, (uint32_t[TEAM_LANES]){0}, &(Register){0});
     for (unsigned i = 0; i < plan->team_count; i++) {
@@ -136,12 +137,18 @@ bool worker_init(Worker *worker, Run *run, unsigned index) {
     return true;
 }
 
+size_t worker_bytes(const Plan *plan) {
+    size_t team = team_rows_offset(plan) + (size_t)plan->slot_count * plan->row_bytes;
+    return sizeof(Worker) + plan->steps.count * sizeof(Step) + plan->team_count * team +
+           (plan->uses_local ? plan->geometry.local_bytes : 0);
+}
+
 void worker_free(Worker *worker) {
     for (unsigned i = 0; worker->teams && i < worker->plan->team_count; i++)
         free(worker->teams[i]);
     free(worker->teams);
     free(worker->steps);
-    free(worker->local);
+    free(worker->local.bytes);
     free(worker->table.patterns);
     free(worker->table.memos);
     ledger_free(&worker->ledger);

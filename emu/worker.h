@@ -43,7 +43,8 @@ struct Worker {
 
     Step *steps; // its own copy, since steps remember things
     Team **teams;
-    char *local;
+    Team **ready; // room for a list of them
+    Region local;
     uint32_t local_dirty; // all from here on is still zero
     const Region *regions;
     size_t region_count;
@@ -60,6 +61,8 @@ struct Worker {
 // worker_free is needed whether or not this succeeds.
 bool worker_init(Worker *worker, Run *run, unsigned index);
 void worker_free(Worker *worker);
+// About how much memory a worker touches.
+size_t worker_bytes(const Plan *plan);
 void add_stats(const Worker *worker, Stats *stats);
 
 // Starts the helper threads and pins this one, once the run has lasted long enough for that to pay.

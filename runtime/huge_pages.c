@@ -8,47 +8,54 @@
 #include <sys/resource.h>
 #include <time.h>
 
-enum { PAGES_IN_HUGE = HUGE_PAGE / PAGE, FIRST_DELAY_NS = 1000000, LONGEST_DELAY_NS = 100000000 };
-#define LARGEST_WATCHED (UINT64_C(1) << 36) // a look takes time in proportion to the size
+// A chunk is the memory of one huge page.
+enum { CHUNK_PAGES = HUGE_PAGE / PAGE, DENSE_PAGES = CHUNK_PAGES / 4, CHUNKS_AHEAD = 7 };
+// A look takes time for each chunk, so looks are spaced out in proportion.
+enum { SHORTEST_DELAY_NS = 100000, DELAY_NS_PER_CHUNK = 1000, LONGEST_DELAY_NS = 50000000 };
+enum { MOST_CHUNKS = 1 << 15 };
 
 typedef struct {
-    int64_t pages, huge_pages; // resident, and with any resident page in them
-} Residence;
-
-typedef struct {
-    uint8_t *start; // the whole huge pages of a region
-    size_t size;
-    Residence before; // the run
+    uint8_t *start; // the whole chunks of a region
+    size_t chunks;
+    bool *settled; // for each: it is huge, or was in use before, or has been seen to be dense
 } Stretch;
 
 typedef struct {
     ARRAY(Stretch) stretches;
+    size_t chunks;
     sem_t over;
 } Watch;
 
-static Residence find_residence(const Stretch *stretch) {
-    Residence residence = {0};
-    for (size_t at = 0; at < stretch->size; at += HUGE_PAGE) {
-        unsigned char resident[PAGES_IN_HUGE] = {0};
-        mincore(stretch->start + at, HUGE_PAGE, resident);
-        int pages = 0;
-        for (size_t i = 0; i < PAGES_IN_HUGE; i++)
-            pages += resident[i] & 1;
-        residence.pages += pages;
-        residence.huge_pages += pages > 0;
-    }
-    return residence;
+typedef enum { UNTOUCHED, SPARSE, DENSE } Use;
+
+// Dense: many pages are in use, with few gaps between the first and the last.
+static Use chunk_use(const Stretch *stretch, size_t chunk) {
+    unsigned char resident[CHUNK_PAGES] = {0};
+    mincore(stretch->start + chunk * HUGE_PAGE, HUGE_PAGE, resident);
+    size_t count = 0, first = 0, last = CHUNK_PAGES - 1;
+    for (size_t page = 0; page < CHUNK_PAGES; page++)
+        count += resident[page] & 1;
+    if (count < DENSE_PAGES)
+        return count ? SPARSE : UNTOUCHED;
+    while (!(resident[first] & 1))
+        first++;
+    while (!(resident[last] & 1))
+        last--;
+    return 8 * count >= 7 * (last - first) ? DENSE : SPARSE;
 }
 
-// Dense: the run has touched a huge page's worth, and a quarter of those that it has reached.
-static void promote_if_dense(Stretch *stretch) {
-    Residence now = find_residence(stretch);
-    int64_t pages = now.pages - stretch->before.pages;
-    int64_t reached = now.huge_pages - stretch->before.huge_pages;
-    if (pages < PAGES_IN_HUGE || 4 * pages < reached * PAGES_IN_HUGE)
-        return;
-    madvise(stretch->start, stretch->size, MADV_HUGEPAGE);
-    stretch->size = 0;
+static void look(Stretch *stretch, bool is_first) {
+    for (size_t chunk = 0; chunk < stretch->chunks; chunk++) {
+        Use use = stretch->settled[chunk] ? UNTOUCHED : chunk_use(stretch, chunk);
+        if (use == DENSE && is_first)
+            stretch->settled[chunk] = true;
+        if (use != DENSE || is_first)
+            continue;
+        size_t count = MIN(1 + CHUNKS_AHEAD, stretch->chunks - chunk);
+        madvise(stretch->start + chunk * HUGE_PAGE, count * HUGE_PAGE, MADV_HUGEPAGE);
+        for (size_t i = 0; i < count; i++)
+            stretch->settled[chunk + i] = true;
+    }
 }
 
 static long page_faults(void) {
@@ -65,52 +72,52 @@ static bool ends_within(Watch *watch, long nanoseconds) {
     return sem_clockwait(&watch->over, CLOCK_MONOTONIC, &until) == 0;
 }
 
-// The first look waits for faults too, so a run that has none is not slowed down.
+// It looks only after page faults, so a run that has none is not slowed down.
 static void *watch_run(void *argument) {
     Watch *watch = argument;
-    long first_faults = page_faults(), faults_to_look = PAGES_IN_HUGE;
-    bool has_looked = false;
-    for (long delay = FIRST_DELAY_NS; !ends_within(watch, delay);
-         delay = MIN(delay + delay / 8, LONGEST_DELAY_NS)) {
-        long faults = page_faults() - first_faults;
-        if (faults < faults_to_look)
+    long shortest = SHORTEST_DELAY_NS + DELAY_NS_PER_CHUNK * (long)watch->chunks;
+    long seen = page_faults(), delay = shortest;
+    for (bool is_first = true; !ends_within(watch, delay);) {
+        long faults = page_faults();
+        delay = MIN(delay + delay / 4, LONGEST_DELAY_NS);
+        if (faults - seen < DENSE_PAGES)
             continue;
-        faults_to_look = faults + MAX(faults / 2, PAGES_IN_HUGE);
-        for (size_t i = 0; i < watch->stretches.count; i++) {
-            Stretch *stretch = &watch->stretches.items[i];
-            if (has_looked)
-                promote_if_dense(stretch);
-            else
-                stretch->before = find_residence(stretch);
-        }
-        has_looked = true;
+        for (size_t i = 0; i < watch->stretches.count; i++)
+            look(&watch->stretches.items[i], is_first);
+        seen = faults;
+        delay = shortest;
+        is_first = false;
     }
     return NULL;
 }
 
+// Memory that cannot be watched keeps its small pages.
+static void add_stretch(Watch *watch, const Region *region) {
+    size_t skipped = MIN(-(uintptr_t)region->bytes % HUGE_PAGE, region->size);
+    size_t chunks = MIN((region->size - skipped) / HUGE_PAGE, MOST_CHUNKS - watch->chunks);
+    Stretch stretch = {region->bytes + skipped, chunks, chunks ? calloc(chunks, 1) : NULL};
+    if (stretch.settled && ARRAY_PUSH(&watch->stretches, stretch))
+        watch->chunks += chunks;
+    else
+        free(stretch.settled);
+}
+
 bool run_watching_pages(const Launch *launch, Error *error) {
     Watch watch = {0};
-    uint64_t total = 0;
-    for (size_t i = 0; i < launch->region_count; i++) {
-        const Region *region = &launch->regions[i];
-        size_t skipped = -(uintptr_t)region->bytes % HUGE_PAGE;
-        total += region->size;
-        if (region->size < skipped + HUGE_PAGE || region->size > LARGEST_WATCHED)
-            continue;
-        Stretch stretch = {.start = region->bytes + skipped,
-                           .size = (region->size - skipped) / HUGE_PAGE * HUGE_PAGE};
-        if (!ARRAY_PUSH(&watch.stretches, stretch))
-            break;
-    }
+    for (size_t i = 0; i < launch->region_count; i++)
+        add_stretch(&watch, &launch->regions[i]);
     pthread_t watcher;
     sem_init(&watch.over, 0, 0);
-    bool watching = total > SMALL_MEMORY && !pthread_create(&watcher, NULL, watch_run, &watch);
+    bool watching = watch.chunks > SMALL_MEMORY / HUGE_PAGE &&
+                    pthread_create(&watcher, NULL, watch_run, &watch) == 0;
     bool ok = emu_run(launch, error);
     if (watching) {
         sem_post(&watch.over);
         pthread_join(watcher, NULL);
     }
     sem_destroy(&watch.over);
+    for (size_t i = 0; i < watch.stretches.count; i++)
+        free(watch.stretches.items[i].settled);
     free(watch.stretches.items);
     return ok;
 }

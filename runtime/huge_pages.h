@@ -2,7 +2,8 @@
 //
 // Small pages make a kernel that streams into fresh memory several times slower. Huge ones cost
 // 2 MiB for each word that a sparse kernel touches. So a large region starts with small pages, and
-// gets huge ones once a thread that watches the run has seen it being filled densely.
+// a thread watches the run. Where it sees them being filled densely, it asks for huge pages for the
+// next 14 MiB, which is then the most that a change to sparse use can waste.
 #ifndef RUNTIME_HUGE_PAGES_H
 #define RUNTIME_HUGE_PAGES_H
 

@@ -31,7 +31,7 @@ typedef __m256i Native;
 #define UNROLLED _Pragma("GCC unroll 8")
 #define FOR_EACH_LANE(i) for (unsigned i = 0; (i) < VECTOR_LANES; (i)++)
 
-enum { VECTOR_BYTES = 4 * VECTOR_LANES, ALL_VECTOR_LANES = (1 << VECTOR_LANES) - 1 };
+enum { VECTOR_BYTES = 4 * VECTOR_LANES };
 
 // Values are kept as Vec, and cast to the others for an operation. A comparison gives all ones or
 // all zeros in each lane: a "condition" below.

@@ -107,8 +107,7 @@ static void lower_instruction(Builder *builder, const Instruction *instruction) 
 
 // Fills in the indices that branches hold. `starts` maps the kernel's code to the program's.
 static void link_branches(Program *program, const uint32_t *starts) {
-    enum { DEEPEST = 2 * MAX_NESTING }; // guards and routines nest a little further
-    uint32_t open[DEEPEST] = {0}, loops[DEEPEST] = {0};
+    uint32_t open[MAX_PROGRAM_NESTING] = {0}, loops[MAX_PROGRAM_NESTING] = {0};
     unsigned depth = 0, loop_depth = 0;
     Lowered *code = program->code.items;
     program->first_entry = program->code.count;
@@ -153,7 +152,7 @@ bool lower_kernel(const Kernel *kernel, Program *program, Error *error) {
             break;
         program->code.items[starts[builder.origin]].flags |= LOWERED_FIRST;
         starts[builder.origin + 1] = program->code.count;
-        if (program->code.count >= MAX_PROGRAM_LENGTH)
+        if (program->code.count > MAX_PROGRAM_LENGTH)
             builder.failed = !FAIL(error, STATUS_BAD_INPUT,
                                    "the kernel is too large: with its routines and fragments "
                                    "expanded, it has more than %d instructions",

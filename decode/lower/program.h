@@ -12,6 +12,7 @@ enum {
     PROGRAM_PREDICATES = 2 * PREDICATE_COUNT, // the kernel's, then the routines'
     MAX_CONSTANTS = 512,                      // further ones are made by mov_imm
     MAX_SOURCES = 6,
+    MAX_PROGRAM_NESTING = 2 * MAX_NESTING, // guards and routines nest a little further
     MAX_PROGRAM_LENGTH = 1 << 22,
 };
 

@@ -28,7 +28,7 @@ static bool closes(Op op) {
 
 // What each if and loop writes, in the order in which they open. Set 0 is what calls may write.
 static bool find_writes(const Program *program, Sets *writes) {
-    size_t open[2 * MAX_NESTING] = {0};
+    size_t open[MAX_PROGRAM_NESTING] = {0};
     unsigned depth = 0;
     if (!ARRAY_PUSH(writes, (RegisterSet){0}))
         return false;
@@ -83,7 +83,7 @@ bool propagate_copies(Program *program, Error *error) {
         return FAIL_NO_MEMORY(error);
     }
     Copies copies = {0};
-    size_t open[2 * MAX_NESTING] = {0}, opened = 0;
+    size_t open[MAX_PROGRAM_NESTING] = {0}, opened = 0;
     unsigned depth = 0;
     for (uint32_t i = 0; i < program->code.count; i++) {
         Lowered *lowered = &program->code.items[i];

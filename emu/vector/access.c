@@ -38,8 +38,10 @@ INLINE Spread active_spread(const Team *team, Row values) {
 }
 
 // The region that holds these bytes, or NULL. The step remembers it.
-INLINE const Region *find_region(Step *step, const Worker *worker, uint64_t address,
+INLINE const Region *find_region(Step *step, const Worker *worker, bool is_local, uint64_t address,
                                  uint64_t size) {
+    if (is_local)
+        return holds(&worker->local, address, size) ? &worker->local : NULL;
     if (likely(holds(&worker->regions[step->memo], address, size)))
         return &worker->regions[step->memo];
     step->memo = nearest_region(worker, address);
@@ -60,10 +62,8 @@ INLINE bool try_spread(Step *step, Team *team, bool is_local, unsigned size, uin
     }
     if (unlikely(((base | spread.bits) & (size - 1)) || first + length > UINT64_C(1) << 32))
         return false;
-    const Region local = {.size = team->local_bytes, .bytes = (uint8_t *)team->local};
-    const Region *region =
-        is_local ? &local : find_region(step, team->worker, high_word << 32 | first, length);
-    if (unlikely(is_local ? !holds(&local, first, length) : !region))
+    const Region *region = find_region(step, team->worker, is_local, high_word << 32 | first, length);
+    if (unlikely(!region))
         return false;
     access->origin = (uintptr_t)region->bytes + (zero - region->address);
     access->bytes = (Extent){access->origin + spread.least, access->origin + spread.least + length};
@@ -138,7 +138,6 @@ static bool transfer(const Step *step, Team *team, Extent bytes, uint32_t words[
 Step *access_lane_by_lane(Step *step, Team *team) {
     const OpInfo *info = &isa_ops[step->op];
     unsigned size = isa_types[info->operands[0].type].bytes;
-    const Region local = {.size = team->local_bytes, .bytes = (uint8_t *)team->local};
     for (unsigned i = 0; i < step->result_count; i++)
         move_to_row(team, step->result + i * sizeof(Register));
 
@@ -147,9 +146,8 @@ Step *access_lane_by_lane(Step *step, Team *team) {
             continue;
         uint64_t address = (uint64_t)source_lane(step, team, SOURCE_HIGH_WORD, lane) << 32 |
                            source_lane(step, team, SOURCE_ADDRESS, lane);
-        const Region *region =
-            info->unit == UNIT_LOCAL ? &local : find_region(step, team->worker, address, size);
-        if (!region || !holds(region, address, size) || address % size)
+        const Region *region = find_region(step, team->worker, info->unit == UNIT_LOCAL, address, size);
+        if (!region || address % size)
             return fault_access(step, team, lane, address);
         uintptr_t host = (uintptr_t)region->bytes + (address - region->address);
         uint32_t words[4];

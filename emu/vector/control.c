@@ -205,7 +205,7 @@ HANDLER(charge) {
 HANDLER(pass_turn) {
     Worker *worker = team->worker;
     if (++worker->ledger.teams_past_atomics == worker->plan->team_count &&
-        !ledger_pass_turn(worker, worker->workgroup + 1))
+        !ledger_pass_turn(worker))
         return stop_team(team, TEAM_FAILED);
     NEXT;
 }

@@ -1,7 +1,7 @@
 // The two instructions that give a register a value without arithmetic: select and mov_imm.
 #include "emu/vector/handler.h"
 
-// Its result is read by the next instruction alone, so no inactive lane needs the old value.
+// Its result is not read after the next branch, so no inactive lane needs the old value.
 HANDLER(op_mov_imm) {
     set_shaped(result(step, team, 0), step->memo, SHAPE_UNIFORM);
     NEXT;

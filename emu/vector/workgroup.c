@@ -32,16 +32,24 @@ INLINE void run_team(Team *team, int64_t *budget) {
     *budget = team->budget;
 }
 
-// Gives each ready team a turn. Returns the state of the workgroup as a whole.
-INLINE TeamState run_round(Worker *worker, int64_t *budget) {
+// Gives the ready teams turns until none is ready. Returns the state of the workgroup as a whole.
+INLINE TeamState run_to_barrier(Worker *worker, int64_t *budget) {
     TeamState state = TEAM_FINISHED;
-    for (unsigned i = 0; i < worker->plan->team_count; i++) {
-        Team *team = worker->teams[i];
-        if (team->state == TEAM_READY)
-            run_team(team, budget);
-        if (team->state == TEAM_FAILED)
-            return TEAM_FAILED;
-        state = team->state < state ? team->state : state;
+    Team **teams = worker->teams;
+    for (unsigned count = worker->plan->team_count; count; teams = worker->ready) {
+        unsigned still_ready = 0;
+        for (unsigned i = 0; i < count; i++) {
+            Team *team = teams[i];
+            if (team->state == TEAM_READY)
+                run_team(team, budget);
+            if (team->state == TEAM_FAILED)
+                return TEAM_FAILED;
+            if (team->state == TEAM_READY)
+                worker->ready[still_ready++] = team;
+            else if (team->state == TEAM_AT_BARRIER)
+                state = TEAM_AT_BARRIER;
+        }
+        count = still_ready;
     }
     return state;
 }
@@ -50,8 +58,8 @@ NOINLINE static bool run_teams(Worker *worker, int64_t *budget) {
     const Plan *plan = worker->plan;
     for (unsigned i = 0; i < plan->team_count; i++)
         start_team(worker, plan, worker->teams[i]);
-    for (TeamState state; (state = run_round(worker, budget)) != TEAM_FINISHED;)
-        if (state == TEAM_FAILED || (state == TEAM_AT_BARRIER && !release_barrier(worker)))
+    for (TeamState state; (state = run_to_barrier(worker, budget)) != TEAM_FINISHED;)
+        if (state == TEAM_FAILED || !release_barrier(worker))
             return false;
     for (unsigned i = 0; plan->launch->observer && i < plan->team_count; i++)
         if (!show_finished(worker->teams[i]))
@@ -81,7 +89,7 @@ static bool run_workgroups(Worker *worker, uint64_t first, uint64_t count) {
     for (; index < end; index++) {
         worker->workgroup = index;
         if (worker->local_dirty) {
-            memset(worker->local, 0, worker->local_dirty);
+            memset(worker->local.bytes, 0, worker->local_dirty);
             worker->local_dirty = 0;
         }
         worker->ledger.teams_past_atomics = 0;
