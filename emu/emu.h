@@ -21,7 +21,7 @@ typedef struct {
     uint64_t loads, load_bytes, stores, store_bytes; // by lane
 } MemoryStats;
 
-// An instruction counts once for each wave in which a lane reaches it.
+// Instructions are counted by wave: see docs/emulator.md.
 typedef struct {
     uint64_t instructions;
     uint64_t by_class[CLASS_COUNT];

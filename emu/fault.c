@@ -71,7 +71,8 @@ static const Region *closest_region(const Worker *worker, uint64_t address) {
 static void explain_device_range(const Worker *worker, uint64_t address, char text[TEXT_SIZE]) {
     const Region *region = closest_region(worker, address);
     if (!region->name) {
-        snprintf(text, TEXT_SIZE, "out of bounds: device memory has %" PRIu64 " bytes",
+        snprintf(text, TEXT_SIZE,
+                 "out of bounds: device memory has %" PRIu64 " bytes (--device-memory)",
                  region->size);
         return;
     }
@@ -90,7 +91,8 @@ Step *fault_access(const Step *step, Team *team, unsigned lane, uint64_t address
     if (address % size)
         snprintf(reason, sizeof reason, "misaligned: the address must be a multiple of %u", size);
     else if (info->unit == UNIT_LOCAL)
-        snprintf(reason, sizeof reason, "out of bounds: local memory has %" PRIu32 " bytes",
+        snprintf(reason, sizeof reason,
+                 "out of bounds: local memory has %" PRIu32 " bytes (.local_memory)",
                  team->local_bytes);
     else
         explain_device_range(team->worker, address, reason);

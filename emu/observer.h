@@ -16,7 +16,7 @@ typedef struct {
 // A callback may be NULL. One that fills the error and returns false ends the run.
 typedef struct Observer {
     void *context;
-    // Before each instruction, once for each wave in which a lane reaches it.
+    // Before each instruction, for every wave that has a lane there.
     bool (*instruction)(void *context, const Wave *wave, const Instruction *instruction,
                         Error *error);
     // For each wave in order, once its workgroup has finished.

@@ -62,7 +62,8 @@ INLINE bool try_spread(Step *step, Team *team, bool is_local, unsigned size, uin
     }
     if (unlikely(((base | spread.bits) & (size - 1)) || first + length > UINT64_C(1) << 32))
         return false;
-    const Region *region = find_region(step, team->worker, is_local, high_word << 32 | first, length);
+    const Region *region =
+        find_region(step, team->worker, is_local, high_word << 32 | first, length);
     if (unlikely(!region))
         return false;
     access->origin = (uintptr_t)region->bytes + (zero - region->address);
@@ -146,7 +147,8 @@ Step *access_lane_by_lane(Step *step, Team *team) {
             continue;
         uint64_t address = (uint64_t)source_lane(step, team, SOURCE_HIGH_WORD, lane) << 32 |
                            source_lane(step, team, SOURCE_ADDRESS, lane);
-        const Region *region = find_region(step, team->worker, info->unit == UNIT_LOCAL, address, size);
+        const Region *region =
+            find_region(step, team->worker, info->unit == UNIT_LOCAL, address, size);
         if (!region || address % size)
             return fault_access(step, team, lane, address);
         uintptr_t host = (uintptr_t)region->bytes + (address - region->address);

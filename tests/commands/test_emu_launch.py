@@ -103,7 +103,7 @@ class Host(EmuTest):
         if platform.machine() != "x86_64" or re.search(b"__[at]san_", Path(line[0]).read_bytes()):
             self.skipTest("needs an x86-64 build without a sanitizer's shadow memory")
         if not shutil.which("qemu-x86_64"):
-            self.skipTest("qemu-x86_64 is missing")
+            self.skip_missing("qemu-x86_64")
         self.write("k.wave", ADD_STEP)
         for cpu, flags, expected in [
             ("Nehalem", [], (0, self.RESULT)),
