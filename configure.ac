@@ -36,7 +36,11 @@ AS_IF([test -z "$NUMPY_PYTHON"], [
 AC_MSG_RESULT([$NUMPY_PYTHON])
 
 # The engine is built once for each vector extension and chosen at run time.
-AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
+AC_ARG_ENABLE([avx], [AS_HELP_STRING([--disable-avx], [build the baseline engine alone])])
+AS_IF([test "$host_cpu" != x86_64], [enable_avx=no])
+AS_IF([test "$enable_avx" != no],
+  [AC_DEFINE([AVX_ENGINES], [1], [Whether the AVX2 and AVX-512 engines are built.])])
+AM_CONDITIONAL([AVX_ENGINES], [test "$enable_avx" != no])
 WAVE_TRY_CFLAGS([ENGINE_CFLAGS], [-Wno-psabi])
 WAVE_TRY_CFLAGS([ENGINE_CFLAGS], [-fno-stack-protector])
 WAVE_TRY_CFLAGS([ENGINE_CFLAGS], [-fno-tree-loop-distribute-patterns])

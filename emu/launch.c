@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "config.h"
 #include "emu/worker.h"
 
 #define TRIPLE "%" PRIu32 ",%" PRIu32 ",%" PRIu32
@@ -63,7 +64,7 @@ static bool measure(const Launch *launch, Geometry *geometry, Error *error) {
 }
 
 bool emu_has_vectors(Vectors vectors) {
-#ifdef __x86_64__
+#ifdef AVX_ENGINES
     // Every CPU with these two has F16C as well, which some compilers cannot ask about.
     bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
                 __builtin_cpu_supports("bmi2");
@@ -78,7 +79,7 @@ bool emu_has_vectors(Vectors vectors) {
 
 static void build_engine(Vectors vectors, Engine *engine) {
     void (*build)(Engine *) = build_engine_baseline;
-#ifdef __x86_64__
+#ifdef AVX_ENGINES
     if (vectors != VECTORS_BASELINE && emu_has_vectors(VECTORS_AVX2))
         build = vectors != VECTORS_AVX2 && emu_has_vectors(VECTORS_AVX512) ? build_engine_avx512
                                                                            : build_engine_avx2;
