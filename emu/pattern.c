@@ -29,7 +29,7 @@ static void list_lines(Pattern *pattern, unsigned lanes) {
 
 static void find_windows(Pattern *pattern, unsigned vector_lanes) {
     pattern->fits_windows = true;
-    for (unsigned vector = 0; vector < TEAM_LANES / vector_lanes; vector++) {
+    for (unsigned vector = 0; vector * vector_lanes < TEAM_LANES; vector++) {
         uint32_t least = UINT32_MAX, most = 0;
         for (unsigned lane = vector * vector_lanes; lane < (vector + 1) * vector_lanes; lane++) {
             least = MIN(least, pattern->offsets[lane]);

@@ -69,8 +69,8 @@ static inline const Pattern *shape_pattern(const Team *team, int32_t shape) {
 static inline uint32_t register_lane(const Team *team, const Register *value, unsigned lane) {
     if (value->shape >= 0)
         return value->base + shape_pattern(team, value->shape)->offsets[lane];
-    return (
-        (const uint32_t *)value->lanes)[value->shape == SHAPE_VARYING ? lane : lane % BLOCK_LANES];
+    unsigned index = lane & ((uint32_t)value->shape / 4 | (BLOCK_LANES - 1));
+    return ((const uint32_t *)value->lanes)[index];
 }
 
 #endif

@@ -6,8 +6,7 @@
 
 #include "emu/team.h"
 
-// A loop can wait for another wave only by reading an atomic or passing a fence. The schedule
-// follows from this, so it looks at nothing that an observer could change.
+// A loop can wait for another wave only by using an atomic's result or passing a fence.
 static bool waves_may_wait(const Program *program) {
     unsigned loops = 0;
     bool loop_calls = false, function_polls = false;
@@ -15,7 +14,7 @@ static bool waves_may_wait(const Program *program) {
         const Lowered *lowered = &program->code.items[i];
         const OpInfo *info = &isa_ops[lowered->op];
         bool polls =
-            (info->op_class == CLASS_ATOMIC && lowered->result_count) || info->form == FORM_FENCE;
+            (info->op_class == CLASS_ATOMIC && returns_value(lowered)) || info->form == FORM_FENCE;
         if (polls && loops)
             return true;
         function_polls |= polls && i >= program->first_entry;
@@ -95,19 +94,22 @@ static bool assign_slots(Plan *plan, const RegisterSet *needs_first_value) {
 bool make_plan(const Launch *launch, const Geometry *geometry, const Engine *engine, Plan *plan,
                Error *error) {
     *plan = (Plan){.launch = launch, .geometry = *geometry, .engine = *engine};
+    Program *program = &plan->program;
     RegisterSet watched = {0}, at_start = {0};
+    if (!lower_kernel(launch->kernel, !launch->stats && !launch->observer, program, error) ||
+        !propagate_copies(program, error) || !analyse_liveness(program, &watched, &at_start, error))
+        return false;
+    // The teams are the schedule, so they are formed before an observer is taken into account.
+    form_teams(plan);
     if (launch->observer) {
         for (unsigned number = 0; number < MAX_REGISTERS; number++)
             set_add(&watched, number);
         for (unsigned number = 0; number < PREDICATE_COUNT; number++)
             set_add(&watched, FIRST_PREDICATE + number);
+        if (!analyse_liveness(program, &watched, &at_start, error))
+            return false;
+        set_join(&at_start, &watched);
     }
-    if (!lower_kernel(launch->kernel, &plan->program, error) ||
-        !propagate_copies(&plan->program, error) ||
-        !analyse_liveness(&plan->program, &watched, &at_start, error))
-        return false;
-    set_join(&at_start, &watched);
-    form_teams(plan);
     classify_atomics(plan);
     return assign_slots(plan, &at_start) ? emit_steps(plan, error) : FAIL_NO_MEMORY(error);
 }

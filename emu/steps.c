@@ -43,6 +43,10 @@ static bool is_local(Op op) {
     return isa_ops[op].unit == UNIT_LOCAL;
 }
 
+static bool makes_nan(Op op) {
+    return isa_ops[op].operands[0].type == TYPE_F32 && isa_ops[op].form != FORM_SIGN;
+}
+
 // Whether a load's result is last read before anything can change the memory that it came from.
 static bool can_borrow(const Lowered *load) {
     for (const Lowered *later = load + 1; later < load + BORROW_WINDOW; later++) {
@@ -100,11 +104,12 @@ static void add_operation(Emitter *emitter, const Lowered *lowered) {
         step->pick = plan->engine.pick[lowered->op];
     step->predicate = predicate_read(lowered->predicate);
     set_operands(plan, step, lowered);
-    step->flags = (lowered->flags & LOWERED_KEEPS_OLD ? STEP_KEEPS_OLD : 0) |
-                  (lowered->flags & LOWERED_BITS_SEEN ? STEP_CANONICAL : 0) |
-                  (lowered->flags & LOWERED_STEERS ? STEP_STEERS : 0) |
-                  (commutes(lowered->op) ? STEP_COMMUTES : 0) |
-                  (is_load(lowered->op) && can_borrow(lowered) ? STEP_BORROWS : 0);
+    step->flags =
+        (lowered->flags & LOWERED_KEEPS_OLD ? STEP_KEEPS_OLD : 0) |
+        (lowered->flags & LOWERED_BITS_SEEN && makes_nan(lowered->op) ? STEP_CANONICAL : 0) |
+        (lowered->flags & LOWERED_STEERS ? STEP_STEERS : 0) |
+        (commutes(lowered->op) ? STEP_COMMUTES : 0) |
+        (is_load(lowered->op) && can_borrow(lowered) ? STEP_BORROWS : 0);
     if (lowered->op == OP_device_store_u32 && lowered >= emitter->first_streaming &&
         !emitter->loops)
         step->flags |= STEP_STREAMS;

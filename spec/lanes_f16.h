@@ -104,20 +104,25 @@ INLINE Vec fma_to_odd(Vec a, Vec b, Vec c) {
 #define fma_for_f16 fma_to_odd
 #define fma_for_bf16 fma_to_odd
 #else
-// The product of two f16 is exact in f32.
-INLINE Vec fma_for_f16(Vec a, Vec b, Vec c) {
-    VecF product = (VecF)a * (VecF)b, sum = product + (VecF)c;
-    return round_to_odd((Vec)sum, (Vec)SUM_ERROR(product, (VecF)c, sum));
-}
-
 // Has the sign of product + addend - nearest.
 INLINE VecD excess(VecD product, VecD addend, VecD nearest) {
     VecD sum = product + addend;
     return (sum - nearest) + SUM_ERROR(product, addend, sum);
 }
 
-// The product of two bf16 may leave the range of f32, so the error is found in doubles.
+// The product of two f16 is exact in f32.
+INLINE Vec fma_for_f16(Vec a, Vec b, Vec c) {
+    VecF product = (VecF)a * (VecF)b, sum = product + (VecF)c;
+    return round_to_odd((Vec)sum, (Vec)SUM_ERROR(product, (VecF)c, sum));
+}
+
+// So is that of two bf16, unless it nears the ends of the range. Then the error is found in
+// doubles.
 INLINE Vec fma_for_bf16(Vec x, Vec y, Vec z) {
+    VecF size = (VecF)lane_fabs(lane_fmul(x, y));
+    VecI is_tiny = (size < 0x1p-100F) & ((VecF)x != 0.0F) & ((VecF)y != 0.0F);
+    if (__builtin_expect(!vec_bits(is_tiny | (size > 0x1p126F)), true))
+        return fma_for_f16(x, y, z);
     Vec nearest = lane_fma(x, y, z);
     Pair product = lane_dmul(WIDEN((VecF)x), WIDEN((VecF)y));
     Pair addend = WIDEN((VecF)z), rounded = WIDEN((VecF)nearest);

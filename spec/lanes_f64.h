@@ -79,7 +79,7 @@ INLINE Pair lane_dsqrt(Pair x) {
     return ON_PAIRS(x, x, x, canonical_f64(vec_sqrt_double(a)));
 }
 
-// Conversions work on one vector of twice the width, which holds the lanes in order.
+// Narrowing works on one vector of twice the width, which holds the lanes in order.
 typedef double WideD __attribute__((vector_size(2 * VECTOR_BYTES)));
 typedef union {
     WideD values;
@@ -93,7 +93,14 @@ typedef union {
 
 // Two vectors' words, taken alternately, and the reverse.
 INLINE Pair unzip_words(Vec first, Vec second) {
+#if VECTOR_LANES == 8
+    // Half the work of what compilers make of the portable form.
+    Pair mixed = as_pair((VecD)first, (VecD)second);
+    return (Pair){(Vec)_mm256_permute4x64_epi64((Native)mixed.low, 0xD8),
+                  (Vec)_mm256_permute4x64_epi64((Native)mixed.high, 0xD8)};
+#else
     return (Pair){VEC_SHUFFLE(first, second, EVEN_LANES), VEC_SHUFFLE(first, second, ODD_LANES)};
+#endif
 }
 
 INLINE void zip_words(Pair a, Vec words[2]) {
@@ -103,8 +110,12 @@ INLINE void zip_words(Pair a, Vec words[2]) {
 
 #define WIDEN(value)                                                                               \
     ({                                                                                             \
-        InOrder wide = {__builtin_convertvector(value, WideD)};                                    \
-        unzip_words(wide.words[0], wide.words[1]);                                                 \
+        union {                                                                                    \
+            __typeof__(value) whole;                                                               \
+            __typeof__((value)[0]) __attribute__((vector_size(VECTOR_BYTES / 2))) halves[2];       \
+        } parts = {value};                                                                         \
+        unzip_words((Vec) __builtin_convertvector(parts.halves[0], VecD),                          \
+                    (Vec) __builtin_convertvector(parts.halves[1], VecD));                         \
     })
 #define NARROW(pair, type)                                                                         \
     ({                                                                                             \
@@ -153,10 +164,11 @@ INLINE Vec lane_cvt_u32_f64(Pair x) {
 }
 
 // (a + 1/2) / b - 1/2 is nearer to the quotient than to any other integer, by a margin far above a
-// double's error, and the last addition rounds it into the low word.
+// double's error, and the last addition rounds it into the low word. A loop with one divisor needs
+// its reciprocal only once.
 INLINE Vec lane_udiv(Vec x, Vec y) {
     Doubles dividend = unsigned_doubles(x), divisor = unsigned_doubles(y);
-    Pair quotient = ON_DOUBLES(dividend, divisor, divisor, (a + 0.5) / b - 0.5 + 0x1.8p52);
+    Pair quotient = ON_DOUBLES(dividend, divisor, divisor, (a + 0.5) * (1 / b) - 0.5 + 0x1.8p52);
     return quotient.low & (Vec)(y != 0);
 }
 

@@ -29,7 +29,7 @@ typedef __m256i Native;
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 8")
-#define FOR_EACH_LANE(i) for (unsigned i = 0; (i) < VECTOR_LANES; (i)++)
+#define FOR_EACH_LANE(i) for (unsigned(i) = 0; (i) < VECTOR_LANES; (i)++)
 
 enum { VECTOR_BYTES = 4 * VECTOR_LANES };
 

@@ -193,7 +193,8 @@ bool analyse_liveness(Program *program, const RegisterSet *watched, RegisterSet 
     analysis.slots = calloc(program->code.count + 1, sizeof *analysis.slots);
     if (!analysis.slots)
         return FAIL_NO_MEMORY(error);
-    size_t slot_count = 0, depth = 0, deepest = 0;
+    size_t slot_count = 0;
+    unsigned depth = 0, deepest = 0;
     for (size_t i = 0; i < program->code.count; i++) {
         const Lowered *lowered = &program->code.items[i];
         analysis.slots[i] = slot_count;
@@ -203,7 +204,7 @@ bool analyse_liveness(Program *program, const RegisterSet *watched, RegisterSet 
         deepest = depth > deepest ? depth : deepest;
     }
     analysis.targets = calloc(slot_count + 1, sizeof *analysis.targets);
-    analysis.stack = calloc(deepest + 1, sizeof *analysis.stack);
+    analysis.stack = calloc((size_t)deepest + 1, sizeof *analysis.stack);
     bool ok = (analysis.targets && analysis.stack) || FAIL_NO_MEMORY(error);
     for (analysis.changed = ok; analysis.changed;) {
         analysis.changed = false;

@@ -87,9 +87,25 @@ void emit_simple(Builder *builder, const Instruction *instruction, const Renamin
     emit(builder, lowered);
 }
 
-static void lower_instruction(Builder *builder, const Instruction *instruction) {
-    bool guarded = instruction->guard != PREDICATE_TRUE && !keeps_guard(instruction->op);
-    if (guarded) {
+static bool needs_if(const Instruction *instruction) {
+    return instruction->guard != PREDICATE_TRUE && !keeps_guard(instruction->op);
+}
+
+static bool can_share_if(const Instruction *first, const Instruction *second) {
+    return needs_if(first) && needs_if(second) && first->guard == second->guard &&
+           isa_ops[first->op].operands[0].kind != OPERAND_PREDICATE_WRITE;
+}
+
+static bool has_calls(const Kernel *kernel) {
+    for (size_t i = 0; i < kernel->code.count; i++)
+        if (kernel->code.items[i].op == OP_call)
+            return true;
+    return false;
+}
+
+static void lower_instruction(Builder *builder, const Instruction *instruction, bool in_open_if,
+                              bool leaves_if_open) {
+    if (needs_if(instruction) && !in_open_if) {
         Lowered guard = LOWERED(OP_if, .flags = LOWERED_HIDDEN);
         guard.predicate = instruction->guard;
         emit(builder, guard);
@@ -101,7 +117,7 @@ static void lower_instruction(Builder *builder, const Instruction *instruction) 
     case FORM_FRAGMENT_COMPUTE: expand_fragment(builder, instruction); break;
     default: emit_simple(builder, instruction, NULL);
     }
-    if (guarded)
+    if (needs_if(instruction) && !leaves_if_open)
         emit(builder, LOWERED(OP_endif, .flags = LOWERED_HIDDEN));
 }
 
@@ -137,7 +153,7 @@ static void link_branches(Program *program, const uint32_t *starts) {
     }
 }
 
-bool lower_kernel(const Kernel *kernel, Program *program, Error *error) {
+bool lower_kernel(const Kernel *kernel, bool share_guards, Program *program, Error *error) {
     *program = (Program){.register_count = FIRST_FRAGMENT};
     size_t length = kernel->code.count;
     uint32_t *starts = calloc(length + 1, sizeof *starts);
@@ -146,8 +162,13 @@ bool lower_kernel(const Kernel *kernel, Program *program, Error *error) {
     Builder builder = {.program = program, .error = error};
     constant_register(&builder, 0);
 
-    for (; builder.origin < length && !builder.failed; builder.origin++) {
-        lower_instruction(&builder, &kernel->code.items[builder.origin]);
+    share_guards = share_guards && !has_calls(kernel); // a call could land inside the if
+    for (bool is_open = false; builder.origin < length && !builder.failed; builder.origin++) {
+        const Instruction *instruction = &kernel->code.items[builder.origin];
+        bool shares = share_guards && builder.origin + 1 < length &&
+                      can_share_if(instruction, instruction + 1);
+        lower_instruction(&builder, instruction, is_open, shares);
+        is_open = shares;
         if (builder.failed)
             break;
         program->code.items[starts[builder.origin]].flags |= LOWERED_FIRST;

@@ -64,7 +64,9 @@ typedef struct {
     uint32_t first_entry; // no code before this runs inside a call
 } Program;
 
-bool lower_kernel(const Kernel *kernel, Program *program, Error *error);
+// With `share_guards`, neighbours with one guard may share an if, and then all but the first begin
+// inside it, where fewer lanes are active than reach them.
+bool lower_kernel(const Kernel *kernel, bool share_guards, Program *program, Error *error);
 void program_free(Program *program);
 
 bool has_continue(const Program *program, uint32_t loop);

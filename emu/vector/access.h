@@ -72,7 +72,7 @@ INLINE bool locate_quickly(Step *step, Team *team, bool is_local, unsigned size,
     _Pragma("GCC unroll 16") for (size_t pair = 0; pair < BLOCK_LANES; pair += 2) {                \
         uint64_t both;                                                                             \
         memcpy(&both, (offsets) + pair, sizeof both);                                              \
-        size_t lane = pair, offset = (uint32_t)both;                                               \
+        size_t(lane) = pair, (offset) = (uint32_t)both;                                            \
         statement;                                                                                 \
         (lane)++, (offset) = both >> 32;                                                           \
         statement;                                                                                 \

@@ -28,8 +28,12 @@
 // Which operands may be uniform in a span handler. A step that commutes puts a uniform one second.
 #define SPANS_1(op) 0x01
 #define SPANS_2(op) (commutes(op) ? 0x05 : 0x07)
-#define SPANS_3(op) (commutes(op) ? 0x55 : 0)
+#define SPANS_3(op) (commutes(op) ? 0x55 : 0x40)
 #define SPANS_4(op) 0
+
+// Integer division is cheap once the work on a uniform divisor is out of the loop.
+#define IS_CHEAP(unit, is_integer) \
+    ((unit) == UNIT_ALU || (unit) == UNIT_MUL || (unit) == UNIT_FMA || ((unit) == UNIT_DIVIDE && (is_integer)))
 
 #define DEFINE_HANDLERS(name, operation, has_shapes, spans) \
     HANDLER(uniform_##name) { return run_uniform(step, team, operation, OP_##name); } \
@@ -49,7 +53,7 @@
     INLINE void apply_##name(const Vec *in, Vec *out) { OUT(lane_##name(ARGUMENTS_##arity(IN))); } \
     DEFINE_HANDLERS(name, ((Operation){apply_##name, (arity) * (words), results, makes_nan, 0}), \
         (shaped_in) && (shaped_out) && (arity) <= 3, \
-        ((cheap_in) && (cheap_out) && ((unit) == UNIT_ALU || (unit) == UNIT_MUL || (unit) == UNIT_FMA) \
+        ((cheap_in) && (cheap_out) && IS_CHEAP(unit, shaped_in) \
              ? SPANS_##arity(OP_##name) : 0))
 
 #define DEFINE_ROW(name, unit, r, s, arity, rounds) \

@@ -211,17 +211,31 @@ INLINE void shuffle_uniformly(const Step *step, Team *team, Op op, uint32_t b, u
         shuffle_groups(step, team, &shuffle, width, WITHIN_VECTORS);
 }
 
-INLINE void shuffle_freely(Op op, Vec *group, const Vec *b, unsigned width) {
-    Vec before[MAX_GROUP_VECTORS];
-    memcpy(before, group, group_vectors(width) * sizeof(Vec));
-    for (unsigned v = 0; v < group_vectors(width); v++) {
-        Vec from = source_lanes(op, lane_numbers(v, width), b[v], width), value = {0};
-        const Vec *wave = before + (v & -wave_vectors(width));
-        Vec index = (VEC_IOTA & -width) + from;
-        UNROLLED for (unsigned part = 0; part < wave_vectors(width); part++) {
-            value |= vec_permute(wave[part], index) & (Vec)(from / VECTOR_LANES == part);
+// Lane `index` of a wave: each of its vectors is permuted, and the index's upper bits pick one.
+INLINE Vec pick_lanes(const Vec *wave, Vec index, unsigned width) {
+    Vec parts[MAX_GROUP_VECTORS];
+    unsigned count = wave_vectors(width), levels = __builtin_ctz(count);
+    UNROLLED for (unsigned part = 0; part < count; part++) {
+        parts[part] = vec_permute(wave[part], index);
+    }
+    UNROLLED for (unsigned level = 0; level < levels; level++) {
+        VecI is_lower = (index & VECTOR_LANES << level) == 0;
+        count /= 2;
+        UNROLLED for (size_t part = 0; part < count; part++) {
+            parts[part] = vec_select(is_lower, parts[2 * part], parts[2 * part + 1]);
         }
-        group[v] = value & (Vec)((from & -width) == 0);
+    }
+    return parts[0];
+}
+
+// Replaces each lane's b with what it reads from `group`.
+INLINE void shuffle_freely(Op op, const Vec *group, Vec *b, unsigned width) {
+#pragma GCC unroll 4
+    for (unsigned v = 0; v < group_vectors(width); v++) {
+        Vec from = source_lanes(op, lane_numbers(v, width), b[v], width);
+        Vec value =
+            pick_lanes(group + (v & -wave_vectors(width)), (VEC_IOTA & -width) + from, width);
+        b[v] = value & (Vec)((from & -width) == 0);
     }
 }
 
@@ -248,12 +262,13 @@ INLINE Step *run_shuffle(Step *step, Team *team, unsigned width, Op op) {
     FOR_EACH_BIT (block, active_groups(team, width)) {
         Vec group[MAX_GROUP_VECTORS], operands[MAX_GROUP_VECTORS];
         read_group(team, row, block, width, 0, group);
-        for (unsigned v = 0; v < group_vectors(width); v++)
+        UNROLLED for (unsigned v = 0; v < group_vectors(width); v++) {
             operands[v] = group_vector(operand, block, v);
+        }
         if (op == OP_wave_broadcast)
             take_leaders(team, block, width, operands);
         shuffle_freely(op, group, operands, width);
-        write_group(step, team, block, width, group);
+        write_group(step, team, block, width, operands);
     }
     return finish(step, team);
 }

@@ -215,6 +215,11 @@ INLINE Step *run_span(Step *step, Team *team, Operation operation, unsigned unif
     NEXT;
 }
 
+INLINE bool can_write(Operation operation, Writing writing) {
+    return writing == WRITE_RAW ||
+           (writing == WRITE_ACTIVE ? operation.results : operation.makes_nan);
+}
+
 // clang-format off
 // Defines the span handlers of `name`, and span_NAME(variant) to pick one. `wanted` has bit n set
 // if there is to be a handler for the uniform operands n.
@@ -227,9 +232,7 @@ INLINE Step *run_span(Step *step, Team *team, Operation operation, unsigned unif
     HANDLER(name##_##bits##_##writing) { return run_span(step, team, operation, bits, writing); }
 #define SPAN_CASE(bits, writing, name, operation, wanted) \
     case SPAN_VARIANT(bits, writing): \
-        return !((wanted) >> (bits) & 1) ? NULL \
-               : !(operation).results || ((writing) == WRITE_CANONICAL && !(operation).makes_nan) \
-                   ? name##_##bits##_WRITE_RAW : name##_##bits##_##writing;
+        return ((wanted) >> (bits) & 1) && can_write(operation, writing) ? name##_##bits##_##writing : NULL;
 #define DEFINE_SPANS(name, operation, wanted) \
     EACH_SPAN(SPAN_HANDLER, name, operation, wanted) \
     INLINE Handler *span_##name(unsigned variant) { \

@@ -83,7 +83,8 @@ static bool run_workgroups(Worker *worker, uint64_t first, uint64_t count) {
     id[2] = (uint32_t)first / grid[0] / grid[1];
     uint64_t limit = plan->launch->max_instructions;
     uint64_t first_grant = limit && limit < POLL_INTERVAL ? limit : POLL_INTERVAL;
-    Team *only = plan->team_count == 1 && !plan->launch->observer ? worker->teams[0] : NULL;
+    bool is_one_team = plan->team_count == 1 && !plan->launch->observer;
+    Team *team = worker->teams[0];
 
     uint64_t index = first, end = first + count;
     for (; index < end; index++) {
@@ -95,8 +96,8 @@ static bool run_workgroups(Worker *worker, uint64_t first, uint64_t count) {
         worker->ledger.teams_past_atomics = 0;
         worker->granted = first_grant;
         int64_t budget = (int64_t)first_grant;
-        if (is_cancelled(worker) ||
-            !(only ? run_only_team(worker, plan, only, &budget) : run_teams(worker, &budget)))
+        if (is_cancelled(worker) || !(is_one_team ? run_only_team(worker, plan, team, &budget)
+                                                  : run_teams(worker, &budget)))
             break;
         worker->instructions += worker->granted - (uint64_t)budget;
         for (unsigned axis = 0; axis < 3 && unlikely(++id[axis] == grid[axis]); axis++)

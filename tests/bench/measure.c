@@ -66,7 +66,7 @@ static bool emulate(const Trial *trial, Column column, Error *error) {
 static double time_once(const Trial *trial, Column column) {
     const Job *job = &trial->job;
     Type type = trial->module->kernels.items->parameters.items[job->output].type;
-    Error error;
+    Error error = {0};
     bool ran = true;
     job_clear_output(job);
     double start = now_ms();
