@@ -27,8 +27,15 @@ typedef __m256i Native;
 #define EACH_LANE(F) FOUR_LANES(F, 0)
 #endif
 
+// The engine's handlers are made by inlining general code with constant arguments. Without that, as
+// under -O0 or -fno-inline, they are slow and quick to build.
+#ifdef __NO_INLINE__
+#define INLINE static inline
+#define UNROLLED
+#else
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 8")
+#endif
 #define FOR_EACH_LANE(i) for (unsigned(i) = 0; (i) < VECTOR_LANES; (i)++)
 
 enum { VECTOR_BYTES = 4 * VECTOR_LANES };

@@ -66,7 +66,7 @@ static bool emulate(const Trial *trial, Column column, Error *error) {
 static double time_once(const Trial *trial, Column column) {
     const Job *job = &trial->job;
     Type type = trial->module->kernels.items->parameters.items[job->output].type;
-    Error error = {0};
+    Error error;
     bool ran = true;
     job_clear_output(job);
     double start = now_ms();
@@ -83,10 +83,12 @@ static double time_once(const Trial *trial, Column column) {
     return NAN;
 }
 
-// Times the columns from first to last at one size, and gives the number of items at that size.
-static double time_columns(Trial trial, double scale, Column first, Column last, double *times) {
+// Times Oclgrind at its reduced size, or all the others. Gives the number of items at that size.
+static double time_columns(Trial trial, bool reduced, double *times) {
     const Plan *plan = trial.plan;
-    trial.workload->prepare(&trial.job, scale);
+    Column first = reduced ? COLUMN_OCLGRIND : COLUMN_C;
+    Column last = reduced ? COLUMN_OCLGRIND : COLUMN_INTEL;
+    trial.workload->prepare(&trial.job, reduced ? plan->scale * OCLGRIND_SCALE : plan->scale);
     job_clear_output(&trial.job);
     trial.workload->plain(trial.job.arguments);
     job_expect_output(&trial.job);
@@ -96,10 +98,10 @@ static double time_columns(Trial trial, double scale, Column first, Column last,
         if (peer)
             peer_load(peer, trial.workload->name, &trial.job,
                       trial.module->kernels.items->workgroup);
-        if (peer && column != COLUMN_OCLGRIND)
+        if (peer && !reduced)
             peer_run(peer); // it finishes compiling a kernel at the first launch
     }
-    unsigned repetitions = last == COLUMN_OCLGRIND ? 1 : plan->repetitions;
+    unsigned repetitions = reduced ? 1 : plan->repetitions;
     for (unsigned repetition = 0; repetition < repetitions; repetition++)
         for (Column column = first; column <= last; column++)
             if (plan->columns[column] && !isnan(times[column])) {
@@ -124,10 +126,9 @@ bool measure(const Plan *plan, const Workload *workload, double times[COLUMN_COU
     for (Column column = 0; column < COLUMN_COUNT; column++)
         times[column] = INFINITY;
     Trial trial = {.plan = plan, .workload = workload, .module = &module};
-    double items = time_columns(trial, plan->scale, COLUMN_C, COLUMN_INTEL, times);
+    double items = time_columns(trial, false, times);
     if (plan->columns[COLUMN_OCLGRIND]) {
-        double fewer = time_columns(trial, plan->scale * OCLGRIND_SCALE, COLUMN_OCLGRIND,
-                                    COLUMN_OCLGRIND, times);
+        double fewer = time_columns(trial, true, times);
         times[COLUMN_OCLGRIND] *= items / fewer;
     }
     module_free(&module);
