@@ -82,6 +82,14 @@ class AgainstNumPy(harness.CommandTest):
             a, b = self.floats(n), self.floats(n)
             self.check("vector_add", groups(n, 256), "c", a + b, a=a, b=b, n=n)
 
+    def test_vector_add_too_large_for_the_caches(self):
+        n = 2**23 + 77
+        buffers = [f"--param=a=f32[{n}]:iota", f"--param=b=f32[{n}]:iota", f"--param=c=f32[{n}]"]
+        flags = [f"--grid={groups(n, 256)}", f"--param=n={n}", "--save=c=c.npy", *buffers]
+        self.run_command("wave-emu", EXAMPLES / "vector_add.wave", *flags)
+        expected = 2 * np.arange(n, dtype=np.float32)
+        self.assertTrue(np.array_equal(np.load(self.folder / "c.npy"), expected))
+
     def test_reduction(self):
         for n, grid in ((1, 1), (257, 5), (10007, 3)):
             values = self.words(n)
