@@ -174,6 +174,7 @@ bool ledger_admit(Worker *worker, Extent bytes) {
 uint64_t ledger_claim(Worker *worker, uint64_t count) {
     Run *run = worker->run;
     _Atomic uint64_t *unsettled = &run->seats[worker->index].unsettled;
+    worker->ledger.direct = !run->parallel;
     // Whoever claims later workgroups must already see a bound on these.
     atomic_store(unsettled, atomic_load(&run->next_workgroup));
     uint64_t first = atomic_fetch_add(&run->next_workgroup, count);
@@ -184,7 +185,6 @@ uint64_t ledger_claim(Worker *worker, uint64_t count) {
 bool ledger_pass_turn(Worker *worker) {
     if (worker->ledger.entry_count && !ledger_settle(worker))
         return false;
-    worker->ledger.direct = !worker->run->parallel;
     atomic_store_explicit(&worker->run->seats[worker->index].unsettled, UINT64_MAX,
                           memory_order_release);
     return true;

@@ -122,7 +122,6 @@ bool worker_init(Worker *worker, Run *run, unsigned index) {
                   .memos = allocate_aligned(MAX_MEMOS * sizeof(Memo)),
                   .lanes = plan->team_lanes,
                   .vector_lanes = plan->engine.vector_lanes},
-        .ledger = {.direct = !run->parallel},
     };
     if (!worker->steps || !worker->teams || !worker->local.bytes || !worker->table.patterns ||
         !worker->table.memos)
