@@ -26,6 +26,7 @@ include decode/lower/Makemodule.am
 include emu/Makemodule.am
 include trace/Makemodule.am
 include runtime/Makemodule.am
+include conformance/Makemodule.am
 include tools/Makemodule.am
 include examples/Makemodule.am
 include docs/Makemodule.am

@@ -15,7 +15,7 @@ AC_C_BIGENDIAN([AC_MSG_ERROR([WAVE needs a little-endian host])])
 AC_SEARCH_LIBS([fmaf], [m])
 
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0])
-PKG_CHECK_MODULES([CASES], [libcjson >= 1.7.13 libxxhash >= 0.8])
+PKG_CHECK_MODULES([CONFORM], [libcjson >= 1.7.13 libxxhash >= 0.8])
 PKG_CHECK_MODULES([CHECK], [check mpfr], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 PKG_CHECK_MODULES([OPENCL], [OpenCL], [have_opencl=yes], [have_opencl=no])

@@ -7,8 +7,10 @@
 
 #include "runtime/device.h"
 
+#define CASE_FORMAT_NAME "wave-cases"
 enum { CASE_FORMAT_VERSION = 1 };
 #define MAX_CASE_FILE_BYTES (UINT64_C(1) << 31)
+#define MAX_JSON_INTEGER (UINT64_C(1) << 53)
 
 typedef struct {
     uint8_t *bytes; // NULL when absent
@@ -63,6 +65,14 @@ Case case_default(void);
 void case_free(Case *test);
 void cases_free(Cases *cases);
 
+bool bytes_copy(Bytes *copy, const void *bytes, size_t size, Error *error);
+void value_forget_expectations(Value *value);
+
+// How many registers an argument takes.
+static inline unsigned argument_registers(const Case *test, const Value *argument) {
+    return argument->is_scalar ? isa_type_registers(argument->type) : 1U + test->wide;
+}
+
 // Both append to `cases`, and add nothing if they fail. `name` is for messages.
 bool cases_load(const char *path, Cases *cases, Error *error);
 bool cases_parse(const char *name, const char *text, size_t size, Cases *cases, Error *error);
@@ -73,6 +83,9 @@ bool cases_write(FILE *stream, const Case *cases, size_t count, Error *error);
 
 // Assembles or reads the module, and finds the kernel in it.
 bool case_module(const Case *test, Module *module, const Kernel **kernel, Error *error);
+
+// As in "4" or "4.1".
+bool is_section_number(const char *text);
 
 extern const char *const ending_names[ENDING_COUNT];
 

@@ -5,19 +5,19 @@
 
 #include "emu/emu.h"
 
-// The queries of spec/constants.md. CONSTANT(name, the least that a target may have)
+// The queries of spec/constants.md.
 #define DEVICE_CONSTANTS(CONSTANT)                                                                 \
-    CONSTANT(WAVE_WIDTH, 8)                                                                        \
-    CONSTANT(MAX_REGISTERS, 64)                                                                    \
-    CONSTANT(REGISTER_FILE_SIZE, 16384)                                                            \
-    CONSTANT(LOCAL_MEMORY_SIZE, 16384)                                                             \
-    CONSTANT(MAX_WORKGROUP_SIZE, 256)                                                              \
-    CONSTANT(MAX_WORKGROUPS_PER_CORE, 1)                                                           \
-    CONSTANT(MAX_WAVES_PER_CORE, 4)                                                                \
-    CONSTANT(DEVICE_MEMORY_SIZE, 0)                                                                \
-    CONSTANT(CLUSTER_SIZE, 1)                                                                      \
-    CONSTANT(MAX_CALL_DEPTH, 8)                                                                    \
-    CONSTANT(MIN_DIVERGENCE_DEPTH, 32)
+    CONSTANT(WAVE_WIDTH)                                                                           \
+    CONSTANT(MAX_REGISTERS)                                                                        \
+    CONSTANT(REGISTER_FILE_SIZE)                                                                   \
+    CONSTANT(LOCAL_MEMORY_SIZE)                                                                    \
+    CONSTANT(MAX_WORKGROUP_SIZE)                                                                   \
+    CONSTANT(MAX_WORKGROUPS_PER_CORE)                                                              \
+    CONSTANT(MAX_WAVES_PER_CORE)                                                                   \
+    CONSTANT(DEVICE_MEMORY_SIZE)                                                                   \
+    CONSTANT(CLUSTER_SIZE)                                                                         \
+    CONSTANT(MAX_CALL_DEPTH)                                                                       \
+    CONSTANT(MIN_DIVERGENCE_DEPTH)
 
 #define DEVICE_CAPABILITIES(CAPABILITY)                                                            \
     CAPABILITY(CAP_F64)                                                                            \
@@ -29,16 +29,13 @@
     CAPABILITY(CAP_RECURSION)                                                                      \
     CAPABILITY(CAP_CLUSTER)
 
-#define QUERY_ID(name, ...) QUERY_##name,
+#define QUERY_ID(name) QUERY_##name,
 typedef enum {
     DEVICE_CONSTANTS(QUERY_ID) DEVICE_CAPABILITIES(QUERY_ID) QUERY_COUNT,
     QUERY_FIRST_CAPABILITY = QUERY_CAP_F64,
 } Query;
 
 extern const char *const query_names[QUERY_COUNT];
-
-// QUERY_COUNT if there is none of that name.
-Query query_find(const char *name);
 
 // A set of capabilities, as in CAPABILITY_BIT(QUERY_CAP_F64).
 typedef uint32_t Capabilities;
@@ -50,12 +47,22 @@ Capabilities kernel_capabilities(const Kernel *kernel);
 // A set of wave widths is their sum, since each is a power of two.
 enum { ALL_WAVE_WIDTHS = 4 | 8 | 16 | 32 | 64, WAVE_WIDTH_COUNT = 5 };
 
+static inline bool is_wave_width(uint64_t width) {
+    return (width & ALL_WAVE_WIDTHS) && !(width & (width - 1));
+}
+
+// For each `width` of a set, from the narrowest.
+#define FOR_EACH_WIDTH(width, widths)                                                              \
+    for (uint32_t width = MIN_WAVE_WIDTH; (width) <= MAX_WAVE_WIDTH; (width) *= 2)                 \
+        if ((widths) & (width))
+
 typedef struct {
     uint32_t widths;
     uint64_t queries[QUERY_COUNT]; // a capability is 0 or 1; WAVE_WIDTH is the usual width
     unsigned wbin_version;         // the newest whose kernels it runs
     unsigned batch_size;           // how many programs are best prepared at once
     bool reports_errors;           // faults, the instruction limit, and what it must refuse
+    bool bounds_buffers;           // an access just past a buffer is a fault too
     bool is_emulator;              // so it has the emulator's schedule and messages
 } DeviceInfo;
 
@@ -98,7 +105,7 @@ typedef struct {
     DeviceBuffer flat; // lies at address 0 and takes no register; may be empty
 } DeviceLaunch;
 
-// Each kind reads its own. All zeros gives the defaults.
+// Each kind reads its own. For the emulator, all zeros gives the defaults.
 typedef struct {
     unsigned threads; // emu
     Vectors vectors;  // emu
@@ -132,7 +139,11 @@ struct Device {
     void *state; // the kind's own
 };
 
+extern const DeviceKind emulator_device, command_device;
+DeviceInfo emulator_info(void);
+
 // An unknown name is STATUS_USAGE, and a target that cannot run here STATUS_UNAVAILABLE.
+const DeviceKind *device_find(const char *name, Error *error);
 bool device_open(Device *device, const char *name, const DeviceOptions *options, Error *error);
 void device_close(Device *device);
 
@@ -140,5 +151,13 @@ void device_close(Device *device);
 // lacks, or more than one of its constants allows. `needs` adds to kernel_capabilities.
 bool device_admits(const DeviceInfo *info, const DeviceProgram *program, Capabilities needs,
                    Error *error);
+
+// The workgroup that the program runs with.
+const uint32_t *program_workgroup(const DeviceProgram *program);
+
+// A module of the kernel alone, without what only serves to launch it: parameters, source lines and
+// a size that may change. So it has the lowest .wbin version that the code allows. It borrows from
+// the program and from `copy`, and is not freed.
+Module program_bare_module(const DeviceProgram *program, Kernel *copy);
 
 #endif

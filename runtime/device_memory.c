@@ -62,16 +62,21 @@ static uint64_t host_offset(size_t index, uint64_t end) {
     return round_up(end, PAGE) + index * STAGGER % PAGE;
 }
 
-bool device_memory_map(DeviceMemory *memory, bool wide, Error *error) {
+bool device_memory_place(DeviceMemory *memory, bool wide, Error *error) {
     Region *regions = memory->regions.items;
     size_t count = memory->regions.count, first_buffer = count && !regions[0].name;
     uint64_t flat_bytes = first_buffer ? regions[0].size : 0;
-    if (first_buffer < count &&
-        !spread_buffers(regions + first_buffer, count - first_buffer,
-                        wide && flat_bytes < NARROW_LIMIT ? NARROW_LIMIT : flat_bytes,
-                        wide ? WIDE_LIMIT : NARROW_LIMIT, error))
-        return false;
+    return first_buffer == count ||
+           spread_buffers(regions + first_buffer, count - first_buffer,
+                          wide && flat_bytes < NARROW_LIMIT ? NARROW_LIMIT : flat_bytes,
+                          wide ? WIDE_LIMIT : NARROW_LIMIT, error);
+}
 
+bool device_memory_map(DeviceMemory *memory, bool wide, Error *error) {
+    if (!device_memory_place(memory, wide, error))
+        return false;
+    Region *regions = memory->regions.items;
+    size_t count = memory->regions.count;
     uint64_t end = 0;
     for (size_t i = 0; i < count; i++)
         end = host_offset(i, end) + regions[i].size;

@@ -17,8 +17,11 @@ typedef struct {
 // A buffer, whose name stays the caller's. A NULL name is the flat space, which must come first.
 bool device_memory_add(DeviceMemory *memory, const char *name, uint64_t size, Error *error);
 
-// Gives each region its bytes and its address: 0 for the flat space, and far apart for buffers,
-// which lie above 4 GiB if `wide` and below it otherwise.
+// Gives each region its address: 0 for the flat space, and far apart for buffers, which lie above
+// 4 GiB if `wide` and below it otherwise.
+bool device_memory_place(DeviceMemory *memory, bool wide, Error *error);
+
+// Gives each region its address and its bytes.
 bool device_memory_map(DeviceMemory *memory, bool wide, Error *error);
 
 // A hint that all of this range will be touched.

@@ -5,7 +5,7 @@ import unittest
 
 from harness import SOURCE_ROOT, main
 
-LAYERS = ["support", "spec", "decode", "emu", "trace", "runtime", "tools"]
+LAYERS = ["support", "spec", "decode", "emu", "trace", "runtime", "conformance", "tools"]
 
 
 class IncludeTest(unittest.TestCase):

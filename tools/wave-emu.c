@@ -39,17 +39,7 @@ typedef struct {
     bool stats, trace, dump_registers, warning_mode_given;
 } Settings;
 
-static bool parse_vectors(const char *text, Vectors *vectors, Error *error) {
-    static const char *const names[] = {
-        [VECTORS_BASELINE] = "baseline", [VECTORS_AVX2] = "avx2", [VECTORS_AVX512] = "avx512"};
-    for (*vectors = VECTORS_BASELINE; *vectors < COUNT_OF(names); ++*vectors)
-        if (strcmp(text, names[*vectors]) == 0)
-            return true;
-    return FAIL(error, STATUS_USAGE, "--vectors must be avx512, avx2 or baseline, not '%s'", text);
-}
-
 static bool add_option(Settings *settings, int option, const char *text, Error *error) {
-    uint64_t threads;
     switch (option) {
     case 'W':
         command_set_warning_mode(&settings->warnings, text);
@@ -58,11 +48,7 @@ static bool add_option(Settings *settings, int option, const char *text, Error *
     case TRACE: return settings->trace = true;
     case DUMP_REGS: return settings->dump_registers = true;
     case VECTORS: return parse_vectors(text, &settings->flags.launch.vectors, error);
-    case THREADS:
-        if (!parse_unsigned(span_of(text), "--threads", 0, MAX_THREADS, &threads, error))
-            return false;
-        settings->flags.launch.threads = threads;
-        return true;
+    case THREADS: return parse_threads(text, &settings->flags.launch.threads, error);
     default: return launch_flags_add(&settings->flags, option, text, error);
     }
 }

@@ -126,3 +126,20 @@ bool parse_scale(Span text, Type type, double *scale, Error *error) {
     *scale = (double)integer;
     return true;
 }
+
+bool parse_vectors(const char *text, Vectors *vectors, Error *error) {
+    static const char *const names[] = {
+        [VECTORS_BASELINE] = "baseline", [VECTORS_AVX2] = "avx2", [VECTORS_AVX512] = "avx512"};
+    for (*vectors = VECTORS_BASELINE; *vectors < COUNT_OF(names); ++*vectors)
+        if (strcmp(text, names[*vectors]) == 0)
+            return true;
+    return FAIL(error, STATUS_USAGE, "--vectors must be avx512, avx2 or baseline, not '%s'", text);
+}
+
+bool parse_threads(const char *text, unsigned *threads, Error *error) {
+    uint64_t count;
+    if (!parse_unsigned(span_of(text), "--threads", 0, MAX_THREADS, &count, error))
+        return false;
+    *threads = count;
+    return true;
+}

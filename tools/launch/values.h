@@ -2,7 +2,7 @@
 #ifndef TOOLS_LAUNCH_VALUES_H
 #define TOOLS_LAUNCH_VALUES_H
 
-#include "spec/isa.h"
+#include "emu/emu.h"
 #include "support/diagnostic.h"
 
 Span span_of(const char *text);
@@ -27,5 +27,9 @@ bool parse_register_value(Span text, uint32_t *bits, Error *error);
 
 // A scale for elements_iota.
 bool parse_scale(Span text, Type type, double *scale, Error *error);
+
+// The values of --vectors and --threads.
+bool parse_vectors(const char *text, Vectors *vectors, Error *error);
+bool parse_threads(const char *text, unsigned *threads, Error *error);
 
 #endif

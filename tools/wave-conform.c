@@ -1,0 +1,268 @@
+// wave-conform: runs conformance cases on a target.
+#include "tools/wave-conform.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "conformance/report.h"
+#include "support/file.h"
+#include "support/thread.h"
+#include "tools/command.h"
+#include "tools/launch/target.h"
+#include "tools/launch/values.h"
+
+static const char help[] =
+    "Usage: wave-conform [OPTION]... [CASE]...\n"
+    "  or:  wave-conform golden KERNEL [OPTION]... -o FILE\n"
+    "  or:  wave-conform fuzz [OPTION]...\n"
+    "Run conformance cases on a target. Each subcommand has its own --help.\n"
+    "\n"
+    "CASE is a file of cases, a folder of them, or a filter: a part of a case's name,\n"
+    "or a pattern with * for all of it. Without a file or folder, the suite runs.\n"
+    "\n"
+    "Choosing cases:\n"
+    "  --name NAME              the case of exactly this name; may be repeated\n"
+    "  --section NUMBER         of the specification, as in 4 or 4.1; may be repeated\n"
+    "  --shard I/N              every Nth case from the Ith, where I is 1 to N\n"
+    "  --wave-width W           only at this width (each that the target has)\n"
+    "  --list                   print names, sections and descriptions; run nothing\n"
+    "\n"
+    "Running and reporting:\n"
+    "  -j, --jobs N             cases at once (one for each CPU)\n"
+    "  --timeout SECONDS        the time limit of a case (60)\n"
+    "  -v, --verbose            list the cases that pass too\n"
+    "  -o, --output FILE        write the plain report there\n"
+    "  --tap FILE, --junit FILE, --json FILE\n"
+    "                           write that report too; - is standard output, and\n"
+    "                           sends the plain report to standard error\n"
+    "\n" TARGET_HELP "\n"
+    "  -h, --help               print this help\n"
+    "  -V, --version            print the version\n"
+    "\n"
+    "Exit status: 0 no case failed, 1 one did or a case file is damaged, 2 usage or\n"
+    "I/O, 77 the target is not available here.\n";
+
+enum { NAME = TARGET_FLAG_END, SECTION, SHARD, WAVE_WIDTH, LIST, TIMEOUT, TAP, JUNIT, JSON };
+enum { REPORT_PLAIN, REPORT_TAP, REPORT_JUNIT, REPORT_JSON, REPORT_COUNT };
+enum { DEFAULT_TIMEOUT = 60, MAX_JOBS = 512 };
+
+typedef struct {
+    TargetFlags target;
+    Selection selection;
+    Suite suite;
+    Run run;
+    Report report;
+    bool list, verbose;
+    const char *paths[REPORT_COUNT];
+    Output outputs[REPORT_COUNT];
+    FILE *plain;
+} Session;
+
+static bool push(Strings *strings, const char *text, Error *error) {
+    return ARRAY_PUSH(strings, text) || FAIL_NO_MEMORY(error);
+}
+
+static bool parse_shard(const char *text, Selection *selection, Error *error) {
+    Span fields[2];
+    uint64_t index, count;
+    if (split_fields(span_of(text), '/', fields, 2) != 2)
+        return FAIL(error, STATUS_USAGE, "--shard takes I/N, as in 1/4, not '%s'", text);
+    if (!parse_unsigned(fields[1], "the N of --shard I/N", 1, UINT32_MAX, &count, error) ||
+        !parse_unsigned(fields[0], "the I of --shard I/N", 1, count, &index, error))
+        return false;
+    selection->shard = index - 1;
+    selection->shard_count = count;
+    return true;
+}
+
+static bool add_option(Session *session, int option, char *text, Error *error) {
+    Run *run = &session->run;
+    uint64_t jobs;
+    switch (option) {
+    case NAME: return push(&session->selection.names, text, error);
+    case SECTION: return push(&session->selection.sections, text, error);
+    case SHARD: return parse_shard(text, &session->selection, error);
+    case WAVE_WIDTH: return parse_wave_width(span_of(text), &run->width, error);
+    case LIST: return session->list = true;
+    case 'v': return session->verbose = true;
+    case 'o': session->paths[REPORT_PLAIN] = text; return true;
+    case TAP:
+    case JUNIT:
+    case JSON: session->paths[REPORT_TAP + option - TAP] = text; return true;
+    case 'j':
+        if (!parse_unsigned(span_of(text), "--jobs", 1, MAX_JOBS, &jobs, error))
+            return false;
+        run->jobs = jobs;
+        return true;
+    case TIMEOUT:
+        run->time_limit = is_number(span_of(text)) ? strtod(text, NULL) : 0;
+        if (!(run->time_limit > 0))
+            return FAIL(error, STATUS_USAGE, "--timeout takes seconds above 0, not '%s'", text);
+        return push(&session->report.command, "--timeout", error) &&
+               push(&session->report.command, text, error);
+    default: return target_flags_add(&session->target, option, text, error);
+    }
+}
+
+// The suite is found from the program's own folder, so that an installed tree may be moved.
+static bool load_default_suite(Suite *suite, Error *error) {
+    char path[PATH_MAX + sizeof SUITE_FROM_BINDIR] = "", real[PATH_MAX];
+    char *slash = readlink("/proc/self/exe", path, PATH_MAX - 1) > 0 ? strrchr(path, '/') : NULL;
+    if (!slash)
+        return suite_load(suite, INSTALLED_SUITE, error);
+    *slash = '\0';
+    if (realpath(BUILD_FOLDER, real) && strcmp(path, real) == 0)
+        return suite_load(suite, SOURCE_SUITE, error);
+    memcpy(slash, SUITE_FROM_BINDIR, sizeof SUITE_FROM_BINDIR);
+    return suite_load(suite, realpath(path, real) ? real : INSTALLED_SUITE, error);
+}
+
+static bool gather_cases(Session *session, char **words, Error *error) {
+    Suite *suite = &session->suite;
+    for (; *words; words++) {
+        bool is_path = access(*words, F_OK) == 0;
+        if (!(is_path ? suite_load(suite, *words, error)
+                      : push(&session->selection.filters, *words, error)))
+            return false;
+    }
+    return (suite->cases.count || load_default_suite(suite, error)) &&
+           suite_choose(suite, &session->selection, error);
+}
+
+// Before the run, so that a report that cannot be written wastes none.
+static bool open_reports(Session *session, Error *error) {
+    session->plain = stdout;
+    for (size_t i = 0; i < REPORT_COUNT; i++) {
+        const char *path = session->paths[i];
+        if (!path)
+            continue;
+        for (size_t other = 0; other < i; other++)
+            if (session->paths[other] && strcmp(session->paths[other], path) == 0)
+                return FAIL(error, STATUS_USAGE, "two reports cannot both go to %s", path);
+        const Strings *files = &session->suite.paths;
+        for (size_t file = 0; file < files->count; file++)
+            if (!file_check_distinct(files->items[file], path, error))
+                return false;
+        if (!output_open(&session->outputs[i], path, error))
+            return false;
+        if (strcmp(path, "-") == 0)
+            session->plain = stderr;
+    }
+    if (session->paths[REPORT_PLAIN])
+        session->plain = session->outputs[REPORT_PLAIN].stream;
+    return true;
+}
+
+static void list_cases(const Session *session) {
+    for (size_t i = 0; i < session->suite.chosen.count; i++) {
+        const Case *test = session->suite.chosen.items[i].test;
+        fprintf(session->plain, "%s\t", test->name);
+        for (size_t s = 0; s < test->sections.count; s++)
+            fprintf(session->plain, "%s%s", s ? "," : "", test->sections.items[s]);
+        fprintf(session->plain, "\t%s\n", test->description ? test->description : "");
+    }
+}
+
+static void show_result(void *context, size_t index) {
+    Session *session = context;
+    report_case(session->plain, &session->report, index, session->verbose);
+    fflush(session->plain);
+}
+
+static bool run_cases(Session *session, Error *error) {
+    Run *run = &session->run;
+    run->target = session->target.name;
+    run->options = session->target.options;
+    run->entries = session->suite.chosen.items;
+    run->count = session->suite.chosen.count;
+    run->on_result = show_result;
+    run->context = session;
+    Report *report = &session->report;
+    report->run = run;
+    for (size_t i = 0; i < session->target.words.count; i++)
+        if (!push(&report->command, session->target.words.items[i], error))
+            return false;
+    if (!pool_run(run, error) || !report_summary(session->plain, report, error))
+        return false;
+    static bool (*const writers[REPORT_COUNT])(FILE *, const Report *, Error *) = {
+        [REPORT_TAP] = report_tap, [REPORT_JUNIT] = report_junit, [REPORT_JSON] = report_json};
+    for (size_t i = REPORT_TAP; i < REPORT_COUNT; i++)
+        if (session->paths[i] && !writers[i](session->outputs[i].stream, report, error))
+            return false;
+    return true;
+}
+
+static bool conform(Session *session, char **words, Error *error) {
+    const char *const *paths = session->paths;
+    if (session->list && (paths[REPORT_TAP] || paths[REPORT_JUNIT] || paths[REPORT_JSON]))
+        return FAIL(error, STATUS_USAGE, "--list runs nothing, so there is nothing to report");
+    if (!target_flags_finish(&session->target, error) || !gather_cases(session, words, error) ||
+        !open_reports(session, error))
+        return false;
+    if (session->list)
+        list_cases(session);
+    else if (!run_cases(session, error))
+        return false;
+    for (size_t i = 0; i < REPORT_COUNT; i++)
+        if (paths[i] && !output_commit(&session->outputs[i], error))
+            return false;
+    return true;
+}
+
+static void session_free(Session *session) {
+    for (size_t i = 0; i < REPORT_COUNT; i++)
+        output_abandon(&session->outputs[i]);
+    run_free(&session->run);
+    suite_free(&session->suite);
+    target_flags_free(&session->target);
+    free(session->selection.names.items);
+    free(session->selection.filters.items);
+    free(session->selection.sections.items);
+    free(session->report.command.items);
+}
+
+int main(int argc, char **argv) {
+    // hwloc's plugins find GPUs and displays, which takes far longer than pinning threads.
+    setenv("HWLOC_PLUGINS_PATH", "", false);
+    static const struct {
+        const char *name;
+        int (*main)(int argc, char **argv);
+    } subcommands[] = {
+        {"golden", golden_main},
+    };
+    for (size_t i = 0; argc > 1 && i < COUNT_OF(subcommands); i++)
+        if (strcmp(argv[1], subcommands[i].name) == 0)
+            return subcommands[i].main(argc - 1, argv + 1);
+
+    static const struct option options[] = {
+        {"name", required_argument, NULL, NAME},
+        {"section", required_argument, NULL, SECTION},
+        {"shard", required_argument, NULL, SHARD},
+        {"wave-width", required_argument, NULL, WAVE_WIDTH},
+        {"list", no_argument, NULL, LIST},
+        {"jobs", required_argument, NULL, 'j'},
+        {"timeout", required_argument, NULL, TIMEOUT},
+        {"verbose", no_argument, NULL, 'v'},
+        {"output", required_argument, NULL, 'o'},
+        {"tap", required_argument, NULL, TAP},
+        {"junit", required_argument, NULL, JUNIT},
+        {"json", required_argument, NULL, JSON},
+        TARGET_OPTIONS COMMAND_OPTIONS,
+    };
+    command_start("wave-conform", help);
+    // Static, so that a leak checker can still reach it when a usage error exits.
+    static Session session = {.selection.shard_count = 1, .run.time_limit = DEFAULT_TIMEOUT};
+    session.target = target_flags_default();
+    session.run.jobs = allowed_cpu_count();
+    Error error;
+    bool ok = push(&session.report.command, argv[0], &error);
+    for (int option; ok && (option = command_option(argc, argv, "j:o:v", options)) != -1;)
+        ok = add_option(&session, option, optarg, &error);
+    ok = ok && conform(&session, argv + optind, &error);
+    bool some_failed = ok && run_totals(&session.run).of[VERDICT_FAIL];
+    session_free(&session);
+    int status = command_finish(ok, &error);
+    return status == STATUS_OK && some_failed ? STATUS_BAD_INPUT : status;
+}
