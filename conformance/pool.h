@@ -17,7 +17,7 @@ typedef struct {
 } CaseResult;
 
 typedef struct {
-    const char *target;
+    const DeviceKind *target;
     DeviceOptions options;
     uint32_t width; // 0: each that the target has
     const Entry *entries;

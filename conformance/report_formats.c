@@ -78,7 +78,7 @@ bool report_tap(FILE *stream, const Report *report, Error *error) {
 static void write_junit_case(void *to, const Run *run, size_t index, const char *repeat) {
     FILE *stream = to;
     const CaseResult *result = &run->results[index];
-    fprintf(stream, "    <testcase classname=\"%s\" time=\"%.6f\" name=\"", run->target,
+    fprintf(stream, "    <testcase classname=\"%s\" time=\"%.6f\" name=\"", run->target->name,
             result->seconds);
     put_xml_text(stream, run->entries[index].test->name);
     if (result->verdict == VERDICT_PASS) {
@@ -140,7 +140,7 @@ bool report_json(FILE *stream, const Report *report, Error *error) {
     json_open(&writer, NULL, '{');
     json_string(&writer, "format", "wave-conform-report");
     json_integer(&writer, "version", 1);
-    json_string(&writer, "target", report->run->target);
+    json_string(&writer, "target", report->run->target->name);
     write_json_totals(&writer, run_totals(report->run));
     Sections sections = {0};
     bool ok = run_sections(report->run, &sections, error);

@@ -58,9 +58,9 @@ static bool run_batch(const Run *run, Device *device, const size_t *batch, size_
 }
 
 void worker_serve(const Run *run, int socket) {
-    Device device;
+    Device device = {.kind = run->target, .options = run->options};
     Notice hello = {.kind = NOTICE_NOT_OPENED};
-    if (!device_open(&device, run->target, &run->options, &hello.error)) {
+    if (!run->target->open(&device, &hello.error)) {
         notify(socket, &hello);
         return;
     }

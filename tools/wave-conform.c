@@ -131,6 +131,18 @@ static bool gather_cases(Session *session, char **words, Error *error) {
            suite_choose(suite, &session->selection, error);
 }
 
+// The files need not exist yet.
+static bool is_same_place(const char *a, const char *b) {
+    char folder[PATH_MAX], real[2][PATH_MAX];
+    for (int i = 0; i < 2; i++) {
+        const char *path = i ? b : a;
+        snprintf(folder, sizeof folder, "%.*s.", (int)(basename(path) - path), path);
+        if (!realpath(folder, real[i]))
+            return false;
+    }
+    return strcmp(real[0], real[1]) == 0 && strcmp(basename(a), basename(b)) == 0;
+}
+
 // Before the run, so that a report that cannot be written wastes none.
 static bool open_reports(Session *session, Error *error) {
     session->plain = stdout;
@@ -139,7 +151,7 @@ static bool open_reports(Session *session, Error *error) {
         if (!path)
             continue;
         for (size_t other = 0; other < i; other++)
-            if (session->paths[other] && strcmp(session->paths[other], path) == 0)
+            if (session->paths[other] && is_same_place(session->paths[other], path))
                 return FAIL(error, STATUS_USAGE, "two reports cannot both go to %s", path);
         const Strings *files = &session->suite.paths;
         for (size_t file = 0; file < files->count; file++)
@@ -173,7 +185,7 @@ static void show_result(void *context, size_t index) {
 
 static bool run_cases(Session *session, Error *error) {
     Run *run = &session->run;
-    run->target = session->target.name;
+    run->target = device_find(session->target.name, error);
     run->options = session->target.options;
     run->entries = session->suite.chosen.items;
     run->count = session->suite.chosen.count;
