@@ -17,7 +17,7 @@ static int compare_identities(const void *a, const void *b) {
     return memcmp(a, b, sizeof(uint64_t[2]));
 }
 
-static bool load_file(Suite *suite, const char *path, const struct stat *status, Error *error) {
+static bool load_file(CaseSuite *suite, const char *path, const struct stat *status, Error *error) {
     uint64_t identity[2] = {status->st_dev, status->st_ino};
     if (tfind(identity, &suite->identities, compare_identities))
         return true;
@@ -41,7 +41,7 @@ static int compare_entries(const FTSENT **a, const FTSENT **b) {
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
-bool suite_load(Suite *suite, const char *path, Error *error) {
+bool suite_load(CaseSuite *suite, const char *path, Error *error) {
     FTS *tree = fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL, compare_entries);
     if (!tree)
         return FAIL(error, STATUS_USAGE, "cannot read %s: %s", path, strerror(errno));
@@ -70,13 +70,13 @@ static int compare_names(const void *left, const void *right) {
     return order ? order : (a->test > b->test) - (a->test < b->test);
 }
 
-static void choose_all(Suite *suite) {
+static void choose_all(CaseSuite *suite) {
     for (size_t i = 0; i < suite->cases.count; i++)
         suite->chosen.items[i] = (Entry){&suite->cases.items[i], suite->paths.items[i]};
     suite->chosen.count = suite->cases.count;
 }
 
-static bool check_names_differ(Suite *suite, Error *error) {
+static bool check_names_differ(CaseSuite *suite, Error *error) {
     choose_all(suite);
     Entry *entries = suite->chosen.items;
     qsort(entries, suite->chosen.count, sizeof *entries, compare_names);
@@ -108,7 +108,7 @@ static bool is_in_section(const Case *test, const char *section) {
 }
 
 // Keeps the cases that match one of `wanted`, each of which has to match some case.
-static bool narrow(Suite *suite, const Strings *wanted, Matcher *matches, const char *failure,
+static bool narrow(CaseSuite *suite, const Strings *wanted, Matcher *matches, const char *failure,
                    Error *error) {
     Entry *entries = suite->chosen.items;
     for (size_t w = 0; w < wanted->count; w++) {
@@ -130,7 +130,7 @@ static bool narrow(Suite *suite, const Strings *wanted, Matcher *matches, const 
     return true;
 }
 
-bool suite_choose(Suite *suite, const Selection *selection, Error *error) {
+bool suite_choose(CaseSuite *suite, const Selection *selection, Error *error) {
     if (!ARRAY_RESERVE(&suite->chosen, suite->cases.count))
         return FAIL_NO_MEMORY(error);
     if (!check_names_differ(suite, error))
@@ -148,10 +148,10 @@ bool suite_choose(Suite *suite, const Selection *selection, Error *error) {
     return true;
 }
 
-void suite_free(Suite *suite) {
+void suite_free(CaseSuite *suite) {
     cases_free(&suite->cases);
     tdestroy(suite->identities, free);
     free(suite->paths.items);
     free(suite->chosen.items);
-    *suite = (Suite){0};
+    *suite = (CaseSuite){0};
 }

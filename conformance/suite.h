@@ -17,7 +17,7 @@ typedef struct {
     Strings paths;       // of each case's file
     void *identities;    // the loaded files, as a tree for tsearch
     ARRAY(Entry) chosen; // in the order of loading
-} Suite;
+} CaseSuite;
 
 // A case has to match one item of each list that is not empty.
 typedef struct {
@@ -29,11 +29,11 @@ typedef struct {
 
 // A file, or the .json files in and below a folder in order of name. One that is loaded already is
 // passed over.
-bool suite_load(Suite *suite, const char *path, Error *error);
+bool suite_load(CaseSuite *suite, const char *path, Error *error);
 
 // Fails if two cases have one name, or if a name or a section matches no case.
-bool suite_choose(Suite *suite, const Selection *selection, Error *error);
+bool suite_choose(CaseSuite *suite, const Selection *selection, Error *error);
 
-void suite_free(Suite *suite);
+void suite_free(CaseSuite *suite);
 
 #endif

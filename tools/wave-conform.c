@@ -51,7 +51,7 @@ enum { DEFAULT_TIMEOUT = 60, MAX_JOBS = 512 };
 typedef struct {
     TargetFlags target;
     Selection selection;
-    Suite suite;
+    CaseSuite suite;
     Run run;
     Report report;
     bool list, verbose;
@@ -107,7 +107,7 @@ static bool add_option(Session *session, int option, char *text, Error *error) {
 }
 
 // The suite is found from the program's own folder, so that an installed tree may be moved.
-static bool load_default_suite(Suite *suite, Error *error) {
+static bool load_default_suite(CaseSuite *suite, Error *error) {
     char path[PATH_MAX + sizeof SUITE_FROM_BINDIR] = "", real[PATH_MAX];
     char *slash = readlink("/proc/self/exe", path, PATH_MAX - 1) > 0 ? strrchr(path, '/') : NULL;
     if (!slash)
@@ -120,7 +120,7 @@ static bool load_default_suite(Suite *suite, Error *error) {
 }
 
 static bool gather_cases(Session *session, char **words, Error *error) {
-    Suite *suite = &session->suite;
+    CaseSuite *suite = &session->suite;
     for (; *words; words++) {
         bool is_path = access(*words, F_OK) == 0;
         if (!(is_path ? suite_load(suite, *words, error)
