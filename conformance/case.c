@@ -73,8 +73,11 @@ bool bytes_copy(Bytes *copy, const void *bytes, size_t size, Error *error) {
 }
 
 bool case_module(const Case *test, Module *module, const Kernel **kernel, Error *error) {
+    // Lines let a fault name its place, but would be part of the .wbin.
+    AssemblyOptions options = {.keep_lines = !test->assembles_to.bytes};
     if (!(test->assembly
-              ? assemble("assembly", test->assembly, strlen(test->assembly), module, error)
+              ? assemble_with((Source){"assembly", test->assembly, strlen(test->assembly)},
+                              &options, module, error)
               : wbin_read("wbin", test->wbin.bytes, test->wbin.size, module, error)))
         return false;
     const char *name = test->kernel_name;

@@ -120,7 +120,7 @@ class GoldenTest(ConformTest):
         old = self.write("g.json", "old")
         self.write("k.wave", "\n".join(kernel("device_store_u32 r0, r0")))
         for flags, status, saying in [
-            ("--set-reg 0:1 -o g.json", 1, "line 2"),
+            ("--set-reg 0:1 -o g.json", 1, "k.wave:2"),
             ("--max-instructions 1 --workgroup 64 -o g.json", 3, "limit"),
             ("--ulps 1 -o g.json", 2, "nothing to apply"),
             ("--device-memory 0x100000000 -o g.json", 2, "512 MiB"),
