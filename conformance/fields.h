@@ -3,7 +3,7 @@
 #ifndef CONFORMANCE_FIELDS_H
 #define CONFORMANCE_FIELDS_H
 
-#include <cJSON.h>
+#include <cjson/cJSON.h>
 
 #include "conformance/case.h"
 #include "support/diagnostic.h"

@@ -9,10 +9,10 @@
 
 enum { LABEL_SIZE = 48 };
 
-static size_t flat_size(const Case *test) {
+static size_t buffer_bytes(const Values *values) {
     size_t size = 0;
-    for (size_t i = 0; i < test->memory.count; i++)
-        size += test->memory.items[i].data.size;
+    for (size_t i = 0; i < values->count; i++)
+        size += values->items[i].is_scalar ? 0 : values->items[i].data.size;
     return size;
 }
 
@@ -32,8 +32,11 @@ static const char *reason_to_skip(const DeviceInfo *info, const Case *test) {
     if (test->ending == ENDING_MODULE_REFUSED && test->assembly && !info->is_emulator)
         return "tests only the assembler";
     if (test->ending == ENDING_FAULT && !info->bounds_buffers &&
-        (has_buffers(test) || flat_size(test) % sizeof(uint32_t)))
+        (has_buffers(test) || buffer_bytes(&test->memory) % sizeof(uint32_t)))
         return "expects a fault, and the target does not know where buffers end";
+    if (buffer_bytes(&test->arguments) + buffer_bytes(&test->memory) >
+        info->queries[QUERY_DEVICE_MEMORY_SIZE])
+        return "needs more than the target's DEVICE_MEMORY_SIZE";
     return NULL;
 }
 
@@ -131,7 +134,7 @@ static bool lay_out(const Case *test, DeviceLaunch *launch, Error *error) {
         .max_instructions = test->max_instructions,
         .wide = test->wide,
         .buffers = buffers,
-        .flat = {.bytes = malloc(flat_size(test) + 1)},
+        .flat = {.bytes = malloc(buffer_bytes(&test->memory) + 1)},
     };
     if (!buffers || !launch->flat.bytes)
         return FAIL_NO_MEMORY(error);

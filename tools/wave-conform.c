@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "conformance/report.h"
+#include "suite-paths.h"
 #include "support/file.h"
 #include "support/thread.h"
 #include "tools/command.h"

@@ -74,6 +74,7 @@ class CommandTargetTest(ConformTest):
             "MAX_CALL_DEPTH of 9": {"assembly": calls(9)},
             "MIN_DIVERGENCE_DEPTH of 33": {"assembly": nested(33)},
             "MAX_WORKGROUP_SIZE of 512": {"workgroup": [256, 2, 1]},
+            "DEVICE_MEMORY_SIZE": {"memory": [{"type": "u8", "data": "0*4097"}]},
             "MAX_REGISTERS of 65": {"assembly": kernel("mov r64, r0")},
         }
         cases = [{"name": f"skipped {why}", "assembly": kernel(), **needs[why]} for why in needs]
@@ -82,6 +83,7 @@ class CommandTargetTest(ConformTest):
         flags = [*EMU, "--widths", "16,32", "--wbin-version", 1, "--capabilities", "CAP_MMA"]
         for constant in ("CALL_DEPTH=8", "WORKGROUP_SIZE=256", "REGISTERS=64"):
             flags += ["--constant", f"MAX_{constant}"]
+        flags += ["--constant", "DEVICE_MEMORY_SIZE=4096"]
         results = self.check_verdicts(cases, *flags, "--constant", "MIN_DIVERGENCE_DEPTH=32")
         for why in needs:
             self.assertIn(why, results[f"skipped {why}"]["message"])
