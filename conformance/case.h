@@ -40,7 +40,6 @@ typedef struct {
     ARRAY(char *) sections;
     Capabilities capabilities; // those stated
     uint32_t widths;
-    bool emulator_schedule;
 
     char *assembly; // lines that each end in a line feed; or else `wbin`
     Bytes wbin, assembles_to;
@@ -48,13 +47,15 @@ typedef struct {
 
     uint32_t grid[3], workgroup[3], local_bytes;
     uint64_t max_instructions;
-    bool wide;
     Values arguments, memory;
     uint32_t registers[MAX_REGISTERS]; // first values of those after the arguments
 
-    Ending ending;
     char *message;
     ARRAY(QueryBound) queries;
+    Ending ending;
+
+    bool emulator_schedule;
+    bool wide;   // buffers have 64-bit addresses
     bool hashed; // is saved with content hashes
 } Case;
 

@@ -101,18 +101,21 @@ static Ending prepare(const Device *device, Trial *trial) {
 }
 
 void trials_prepare(Device *device, Trial *trials, size_t count) {
-    ARRAY(DeviceProgram *) programs = {0};
+    DeviceProgram **programs = calloc(count + 1, sizeof(DeviceProgram *));
+    size_t program_count = 0;
     for (size_t i = 0; i < count; i++) {
         Trial *trial = &trials[i];
         trial->ending = prepare(device, trial);
-        if (trial->program.module && !ARRAY_PUSH(&programs, &trial->program)) {
+        if (trial->program.module && programs) {
+            programs[program_count++] = &trial->program;
+        } else if (trial->program.module) {
             trial->is_ready = FAIL_NO_MEMORY(&trial->error);
             trial->ending = ENDING_BROKEN;
         }
     }
-    if (device->kind->prepare && programs.count)
-        device->kind->prepare(device, programs.items, programs.count);
-    free(programs.items);
+    if (device->kind->prepare && program_count)
+        device->kind->prepare(device, programs, program_count);
+    free(programs);
 }
 
 static void load_scalar(const Value *scalar, uint32_t *registers) {

@@ -94,7 +94,7 @@ class CommandTargetTest(ConformTest):
         cases = [
             {"name": "passed fault", "assembly": COPY, "ending": "fault"},
             {"name": "passed limit", "assembly": endless, "max_instructions": 9, "ending": "limit"},
-            {"name": "passed launch", "assembly": COPY, "grid": [0, 1, 1], "ending": "launch-refused"},
+            {"name": "passed 0", "assembly": COPY, "grid": [0, 1, 1], "ending": "launch-refused"},
             {"name": "passed module", "wbin": "57 41 56 45 0*28", "ending": "module-refused"},
         ]
         self.check_verdicts(cases, *EMU, "--reports-errors")

@@ -55,7 +55,8 @@ class GoldenTest(ConformTest):
         self.assertEqual(len(texts), 1)
 
     def test_goldens_of_one_kernel_run_together(self):
-        for name, flags in enumerate([add_flags(5), add_flags(6), [*add_flags(6), "--wave-width=8"]]):
+        launches = [add_flags(5), add_flags(6), [*add_flags(6), "--wave-width=8"]]
+        for name, flags in enumerate(launches):
             self.conform("golden", ADD, *flags, "-o", f"{name}.json")
         self.assertEqual(self.conform("."), "3 passed, 0 failed, 0 skipped\n")
 
@@ -129,7 +130,8 @@ class GoldenTest(ConformTest):
             ("", 2, "needs -o"),
         ]:
             with self.subTest(flags):
-                self.refused("wave-conform", "golden", "k.wave", *flags.split(), status=status, saying=saying)
+                arguments = ["golden", "k.wave", *flags.split()]
+                self.refused("wave-conform", *arguments, status=status, saying=saying)
         self.assertEqual((self.files(), old.read_text()), (["g.json", "k.wave"], "old"))
 
 

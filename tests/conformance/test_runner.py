@@ -95,8 +95,8 @@ class ReportTest(ConformTest):
         )
         self.assertIn(" --threads 1 --wave-width 4 ", command)
         again = subprocess.run(
-            ["sh", "-c", command], cwd=self.folder, capture_output=True, encoding="utf-8", check=False
-        ).stdout.splitlines()
+            ["sh", "-c", command], cwd=self.folder, capture_output=True, check=False
+        ).stdout.decode().splitlines()
         self.assertEqual((again[:3], again[-1]), (lines[:3], "0 passed, 1 failed, 0 skipped"))
 
     def test_reports_for_programs(self):
