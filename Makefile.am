@@ -27,6 +27,7 @@ include emu/Makemodule.am
 include trace/Makemodule.am
 include runtime/Makemodule.am
 include conformance/Makemodule.am
+include conformance/cases/Makemodule.am
 include tools/Makemodule.am
 include examples/Makemodule.am
 include docs/Makemodule.am

@@ -1,0 +1,1 @@
+"""Writes the conformance cases. No expected value here comes from the emulator."""
