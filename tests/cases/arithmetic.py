@@ -21,12 +21,18 @@ def routine_inputs(name: str, dice: Dice) -> list[int]:
         values += [F32.nearest(dice.below(280_000) / 1000 - 150) for _ in range(40)]
     elif name == "flog2":
         values = around(F32, 1, 2**0.5, 0.5**0.5, 2, 10, power(-126), power(-140), power(100))
-        values += dice.words(30, 31) + dice.words(8, 22) + [F32.magnitude(a) for a in dice.reals(30)]
+        values += (
+            dice.words(30, 31) + dice.words(8, 22) + [F32.magnitude(a) for a in dice.reals(30)]
+        )
     else:
         turns = (1, 2, 3, 4, 101, 29_327, 83_443)
         values = around(F32, 1, 2**17, *(n * PI / (2 * ONE) for n in turns))
-        values += [exponent << 23 | dice.bits(23) | dice.bits(1) << 31 for exponent in range(100, 255, 2)]
+        values += [
+            exponent << 23 | dice.bits(23) | dice.bits(1) << 31 for exponent in range(100, 255, 2)
+        ]
         values += dice.reals(30)
+        # Reducing these carries between words, and their sines are small enough to show it.
+        values += [0x49ADAA8B, 0x53BDF11C, 0x62932C0C, 0x71CB57E4, 0x7B815AF5]
     return float_edges(F32) + values + [0x46B3EAD7, 0x3E14EAC4, 0xBEE04676, 0x3FB2AC7D]
 
 
@@ -147,7 +153,9 @@ class Subject:
                     kernel += [f"mov_imm %k{n}+{at}, {word:#x}" for at, word in enumerate(words)]
                 kernel += [self.apply(sources), self.store(len(expect))]
                 for row in rows:
-                    expect.append(self.meaning(*((known if n in fixed else row)[n] for n in places)))
+                    expect.append(
+                        self.meaning(*((known if n in fixed else row)[n] for n in places))
+                    )
         text = "each operand in turn is a constant, and then all are"
         return self.make("constants", "", text, "\n".join(kernel), rows, self.results(expect))
 
@@ -180,9 +188,14 @@ class Subject:
                 kernel += [f"mov %w+{1 + n}, %{letter}+{n}" for n in range(self.source_words)]
                 sources = ["%w+1" if n in shared else self.sources[n] for n in places]
                 result = f"%w+{start}" if start else "%w/4"
-                kernel += [self.apply(sources, result=result), self.store(len(expect), result=result)]
+                kernel += [
+                    self.apply(sources, result=result),
+                    self.store(len(expect), result=result),
+                ]
                 for row in rows:
-                    expect.append(self.meaning(*(row[shared[0] if n in shared else n] for n in places)))
+                    expect.append(
+                        self.meaning(*(row[shared[0] if n in shared else n] for n in places))
+                    )
         text = "the destination is also a source"
         return self.make("overlap", "1.3", text, "\n".join(kernel), rows, self.results(expect))
 
@@ -207,7 +220,9 @@ class Subject:
         text = "lanes that are left out keep their destination"
         yield self.masked("guarded", "3.1", text, 11, "@p1", "@!p2")
         yield self.masked("guarded-p0", "3.1", text, 9, "@p0")
-        yield self.masked("divergent", "3.2", text, 35, "if p1" if self.dice.bits(1) else "if p2 | else")
+        yield self.masked(
+            "divergent", "3.2", text, 35, "if p1" if self.dice.bits(1) else "if p2 | else"
+        )
 
 
 def cases_of(*sections: str) -> Iterator[Case]:

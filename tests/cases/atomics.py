@@ -93,7 +93,9 @@ class Subject:
         first, rows = self.commuting(1 if same else threads * groups)
         code, others = self.operands(rows, "=0" if same else "%i")
         code += f"| imod %n, %t, ={words}" if words > 1 else "| mov_imm %n, 0"
-        code += f"| imod %m, %t, =7 | icmp_ne p1, %m, =2 | @p1 {self.row.name} base[%n], {self.sources}"
+        code += (
+            f"| imod %m, %t, =7 | icmp_ne p1, %m, =2 | @p1 {self.row.name} base[%n], {self.sources}"
+        )
         after = [first] * (words + 1)
         for i in range(threads * groups):
             if i % threads % 7 != 2:
@@ -114,9 +116,17 @@ class Subject:
         code, others = self.operands(rows, "%i")
         code += f"| {self.row.name} %old, %base, {self.sources} | device_store_u32 out[%i], %old"
         return memory_case(
-            self.row, "emulator-order", "2.8", "the emulator goes by workgroup and then by lane",
-            code, Buffer("memory", seen[:1], seen[-1:]), *others, output(seen[:-1]),
-            threads=6, grid=groups, emulator_schedule=True,
+            self.row,
+            "emulator-order",
+            "2.8",
+            "the emulator goes by workgroup and then by lane",
+            code,
+            Buffer("memory", seen[:1], seen[-1:]),
+            *others,
+            output(seen[:-1]),
+            threads=6,
+            grid=groups,
+            emulator_schedule=True,
         )
 
     def wide(self) -> Case:
@@ -129,9 +139,16 @@ class Subject:
             {wide_address("%out", "%n")} | device_store_u32 %wide:%wide+1, %old"""
         before = [row[0] for row in rows]
         return memory_case(
-            self.row, "64-bit-address", "2.1 6.5", "the address is a register pair", code,
+            self.row,
+            "64-bit-address",
+            "2.1 6.5",
+            "the address is a register pair",
+            code,
             Buffer("memory", before, [self.update(*row) for row in rows], self.kind),
-            *self.operands([row[1:] for row in rows])[1], output(before), threads=5, address_bits=64,
+            *self.operands([row[1:] for row in rows])[1],
+            output(before),
+            threads=5,
+            address_bits=64,
         )
 
     def cases(self) -> Iterator[Case]:
@@ -143,7 +160,9 @@ class Subject:
             yield self.own_words(what, "1.2", text, self.ordinary(9), setting)
         for result in ("value", "address"):
             text = f"the result overwrites the {result}"
-            yield self.own_words(f"overlap-{result}", "1.3", text, self.ordinary(5), result=f"%{result}")
+            yield self.own_words(
+                f"overlap-{result}", "1.3", text, self.ordinary(5), result=f"%{result}"
+            )
         yield self.contended("contended", "many lanes update a few words", 5)
         yield self.contended("one-word", "many lanes update one word", 1)
         yield self.contended("uniform", "many lanes give one word the same operand", 1, same=True)
@@ -153,7 +172,9 @@ class Subject:
         if self.row.name == "atomic_add":
             for scope in ("wave", "workgroup", "device", "system"):
                 text = "a scope does not change the result"
-                yield self.own_words(f"scope-{scope}", "2.5", text, self.ordinary(5), scope=f".{scope}")
+                yield self.own_words(
+                    f"scope-{scope}", "2.5", text, self.ordinary(5), scope=f".{scope}"
+                )
 
 
 def indivisible(prefix: str, groups: int) -> Iterator[Case]:
@@ -166,23 +187,34 @@ def indivisible(prefix: str, groups: int) -> Iterator[Case]:
         return memory_case(row, what, "2.4 2.8", text, code, *buffers, threads=70, grid=groups)
 
     yield make(
-        "add", "tickets", "no two lanes get the same old value",
+        "add",
+        "tickets",
+        "no two lanes get the same old value",
         "OP %old, %base, =1 | atomic_add seen[%old], =1",
-        Buffer("memory", [0], [total]), Buffer("seen", [4] * (total + 1), [5] * total + [4]),
+        Buffer("memory", [0], [total]),
+        Buffer("seen", [4] * (total + 1), [5] * total + [4]),
     )
     yield make(
-        "exchange", "chain", "each value is handed on once; the last is swapped out after a barrier",
+        "exchange",
+        "chain",
+        "each value is handed on once; the last is swapped out after a barrier",
         """iadd %n, %t, =1 | OP %old, base[%g], %n | atomic_add seen[%old], =1 | barrier
         icmp_eq p1, %t, =0 | @p1 OP %old, base[%g], =99 | @p1 atomic_add seen[%old], =1""",
-        Buffer("memory", [0] * groups, [99] * groups), Buffer("seen", [0] * 71, [groups] * 71),
+        Buffer("memory", [0] * groups, [99] * groups),
+        Buffer("seen", [0] * 71, [groups] * 71),
     )
     yield make(
-        "cas", "one-winner", "exactly one lane finds the expected word",
+        "cas",
+        "one-winner",
+        "exactly one lane finds the expected word",
         "OP %old, %base, =5, =99 | icmp_eq p1, %old, =5 | @p1 atomic_add %winners, =1",
-        Buffer("memory", [5], [99]), Buffer("winners", [0], [1]),
+        Buffer("memory", [5], [99]),
+        Buffer("winners", [0], [1]),
     )
     yield make(
-        "cas", "retry-loop", "a product built by retrying loses no factor",
+        "cas",
+        "retry-loop",
+        "a product built by retrying loses no factor",
         """mov_imm %guess, 1 | loop | imul %new, %guess, =3 | OP %old, %base, %guess, %new
         icmp_eq p1, %old, %guess | break p1 | mov %guess, %old | endloop""",
         Buffer("memory", [1], [pow(3, total, 1 << 32)]),
@@ -191,17 +223,25 @@ def indivisible(prefix: str, groups: int) -> Iterator[Case]:
 
 def mixtures() -> Iterator[Case]:
     yield case(
-        "atomics/several-kinds", "2.4", "different atomics in one kernel, over many workgroups",
+        "atomics/several-kinds",
+        "2.4",
+        "different atomics in one kernel, over many workgroups",
         """atomic_add words[=0], %i | atomic_sub words[=0], =1 | atomic_max words[=1], %i
         iadd %x, %i, =9 | atomic_min words[=2], %x | imul %x, %i, %i | atomic_xor words[=3], %x""",
         Buffer("words", [7, 0, 99, 0], [7 + sum(range(-1, 1199)), 1199, 9, xor_of_squares(1200)]),
-        threads=40, grid=30,
+        threads=40,
+        grid=30,
     )
     yield case(
-        "atomics/then-plain-accesses", "2.6", "a thread's loads and stores follow its own atomics",
+        "atomics/then-plain-accesses",
+        "2.6",
+        "a thread's loads and stores follow its own atomics",
         """atomic_add words[%i], =5 | device_load_u32 %x, words[%i] | device_store_u32 out[%i], %x
         atomic_add words[%i], =5 | device_store_u32 words[%i], %i | atomic_add words[%i], =2""",
-        Buffer("words", [1] * 80, range(2, 82)), output([6] * 80), threads=20, grid=4,
+        Buffer("words", [1] * 80, range(2, 82)),
+        output([6] * 80),
+        threads=20,
+        grid=4,
     )
 
 

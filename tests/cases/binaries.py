@@ -34,7 +34,9 @@ def record(tag: int, contents: bytes, kernel: int = 0) -> bytes:
     return pack(tag, kernel, len(contents)) + contents
 
 
-def module(*kernels: Kernel, version: int = 1, records: bytes = b"", stripped: bool = False) -> bytes:
+def module(
+    *kernels: Kernel, version: int = 1, records: bytes = b"", stripped: bool = False
+) -> bytes:
     code_size = 4 * sum(len(kernel.code) for kernel in kernels)
     code, names, table = b"", b"", pack(len(kernels))
     for kernel in kernels:
@@ -53,13 +55,13 @@ def module(*kernels: Kernel, version: int = 1, records: bytes = b"", stripped: b
 SURROUNDINGS = {
     "if": ("", "endif"),
     "else": ("if p1", "endif"),
-    "endif": ("if p1", ""),
+    "endif": ("if p1|nop", ""),
     "loop": ("", "endloop"),
-    "endloop": ("loop", ""),
+    "endloop": ("loop|nop", ""),
     "break": ("loop", "endloop"),
     "continue": ("loop", "endloop"),
 }
-STRUCTURE = {"if p1": IF, "endif": ENDIF, "loop": LOOP, "endloop": ENDLOOP}
+STRUCTURE = {"if p1": IF, "endif": ENDIF, "loop": LOOP, "endloop": ENDLOOP, "nop": NOP}
 
 
 def encodings() -> Iterator[Case]:
@@ -67,29 +69,56 @@ def encodings() -> Iterator[Case]:
     for version in (1, 2):
         for text, *words in read_rows(f"decode/encodings_v{version}.tsv"):
             mnemonic = next(word for word in text.split() if word[0] != "@")
-            before, after = ([line] * bool(line) for line in SURROUNDINGS.get(mnemonic, ("", "")))
+            before, after = (
+                lines.split("|") if lines else [] for lines in SURROUNDINGS.get(mnemonic, ("", ""))
+            )
             code = [HALT, *map(STRUCTURE.get, before), *(int(word, 16) for word in words)]
             code += map(STRUCTURE.get, after)
             sections = "6.1 6.3" + " 6.2" * ("@" in text) + " 6.5" * (":" in text)
             yield case(
-                "encoding/" + "-".join(text.replace(",", "").split()), sections, " ".join(words),
+                "encoding/" + "-".join(text.replace(",", "").split()),
+                sections,
+                " ".join(words),
                 assembly=[".kernel k", "halt", *before, text, *after, ".end"],
-                assembles_to=elements(module(Kernel(code, registers=255 if "r254" in text else 32), version=version)),
+                assembles_to=elements(
+                    module(Kernel(code, registers=255 if "r254" in text else 32), version=version)
+                ),
             )
 
 
 def accepted() -> Iterator[Case]:
-    def both(name: str, sections: str, text: str, source: str, wbin: bytes, *more: Scalar, **fields: object) -> Iterator[Case]:
+    def both(
+        name: str,
+        sections: str,
+        text: str,
+        source: str,
+        wbin: bytes,
+        *more: Scalar,
+        **fields: object,
+    ) -> Iterator[Case]:
         arguments = output([42]), *more
         yield case(f"wbin/{name}", sections, text, "", *arguments, wbin=elements(wbin), **fields)
         if source:
             lines = [line.strip() for line in source.split("|")]
-            yield case(f"wbin/{name}-from-text", sections, text, "", *arguments, assembly=lines, assembles_to=elements(wbin), **fields)
+            yield case(
+                f"wbin/{name}-from-text",
+                sections,
+                text,
+                "",
+                *arguments,
+                assembly=lines,
+                assembles_to=elements(wbin),
+                **fields,
+            )
 
     body = "mov_imm r1, 42 | device_store_u32 r0, r1 | .end"
-    yield from both("smallest", "7.1 7.2 7.3 7.5", "a version 1 file", f".kernel k | {body}", module(Kernel()))
     yield from both(
-        "declarations", "7.3 8.3", "registers, local memory and workgroup size",
+        "smallest", "7.1 7.2 7.3 7.5", "a version 1 file", f".kernel k | {body}", module(Kernel())
+    )
+    yield from both(
+        "declarations",
+        "7.3 8.3",
+        "registers, local memory and workgroup size",
         f".kernel k | .registers 2 | .local_memory 1000 | .workgroup_size 2, 3, 4 | {body}",
         module(Kernel(registers=2, local=1000, threads=(2, 3, 4))),
     )
@@ -99,16 +128,29 @@ def accepted() -> Iterator[Case]:
     source = """.kernel first | mov_imm r1, 1 | device_store_u32 r0, r1 | .end | .kernel empty | .end
         | .kernel third | call f | device_store_u32 r0, r1 | halt | f: | mov_imm r1, 42 | return | .end"""
     text = "a call's target counts from the start of the code section"
-    yield from both("call-in-third-kernel", "6.4 7.2", text, source, module(first, empty, caller), kernel="third")
+    yield from both(
+        "call-in-third-kernel",
+        "6.4 7.2",
+        text,
+        source,
+        module(first, empty, caller),
+        kernel="third",
+    )
     records = record(2, pack(1)) + record(3, b"\x84out\0\x03n\0")
     yield from both(
-        "flags-and-parameters", "7.4 7.5 8.4", "version 2 records",
+        "flags-and-parameters",
+        "7.4 7.5 8.4",
+        "version 2 records",
         f".kernel k | .workgroup_size 4 | .workgroup_resizable | .param out: u32[] | .param n: i16 | {body}",
-        module(Kernel(threads=(4, 1, 1)), version=2, records=records), Scalar("n", 1, "i16"), threads=3,
+        module(Kernel(threads=(4, 1, 1)), version=2, records=records),
+        Scalar("n", 1, "i16"),
+        threads=3,
     )
     records = record(1, b"k.py\0") + record(4, pack(0, 12))
     yield from both(
-        "source-lines", "7.4 8.7", "a line for each instruction",
+        "source-lines",
+        "7.4 8.7",
+        "a line for each instruction",
         '.source "k.py" | .kernel k | mov_imm r1, 42 | .line 12 | device_store_u32 r0, r1 | .end',
         module(Kernel(), version=2, records=records),
     )
@@ -203,7 +245,17 @@ def refused_files() -> dict[str, tuple[str, bytes]]:
 def cases() -> Iterator[Case]:
     yield from encodings()
     yield from accepted()
-    of_code = {name: (sections, module(Kernel(code))) for name, (sections, code) in refused_code().items()}
+    of_code = {
+        name: (sections, module(Kernel(code))) for name, (sections, code) in refused_code().items()
+    }
     for name, (sections, wbin) in (of_code | refused_files()).items():
         text = "valid but for what the name says"
-        yield case(f"refused-wbin/{name}", f"{sections} 7.6", text, wbin=elements(wbin), ending="module-refused")
+        advice = {"message": "reassemble"} if name.startswith("original") else {}
+        yield case(
+            f"refused-wbin/{name}",
+            f"{sections} 7.6",
+            text,
+            wbin=elements(wbin),
+            ending="module-refused",
+            **advice,
+        )

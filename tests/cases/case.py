@@ -63,7 +63,9 @@ class Buffer:
         if callable(self.expect):
             texts = {str(width): elements(self.expect(width), self.kind) for width in WIDTHS}
             fields["expect"] = texts["32"]
-            fields["expect_by_width"] = {w: text for w, text in texts.items() if text != texts["32"]}
+            fields["expect_by_width"] = {
+                w: text for w, text in texts.items() if text != texts["32"]
+            }
         elif self.expect is not None:
             fields["expect"] = elements(self.expect, self.kind)
         fields.update(ulps=self.ulps, scratch=self.scratch)
@@ -108,10 +110,14 @@ def case(
     return made | fields
 
 
+def compact(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"))
+
+
 def field_text(key: str, value: Any) -> str:
     if key in ("arguments", "memory"):
-        return f'"{key}": [\n   ' + ",\n   ".join(map(json.dumps, value)) + "]"
-    return f'"{key}": {json.dumps(value)}'
+        return f'"{key}": [\n   ' + ",\n   ".join(map(compact, value)) + "]"
+    return f'"{key}": ' + compact(value)
 
 
 def file_text(cases: Iterable[Case]) -> str:

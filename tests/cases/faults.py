@@ -11,8 +11,12 @@ SIZE = 256
 FLAT = [Buffer("flat", [0] * (SIZE // 4)).as_json()]
 
 
-def fault(name: str, sections: str, text: str, kernel: str, threads: int = 9, **fields: object) -> Case:
-    return case(f"fault/{name}", f"1.6 {sections}", text, kernel, threads=threads, ending="fault", **fields)
+def fault(
+    name: str, sections: str, text: str, kernel: str, threads: int = 9, **fields: object
+) -> Case:
+    return case(
+        f"fault/{name}", f"1.6 {sections}", text, kernel, threads=threads, ending="fault", **fields
+    )
 
 
 def touch(row: Instruction) -> str:
@@ -44,20 +48,41 @@ def accesses(row: Instruction) -> Iterator[Case]:
     if row.section == "9.10" and not row.name.endswith("_add"):
         return
     yield make("wraps", "", "the access would end at 2^32", one_lane(-size))
-    yield make("uniform-past-the-end", "", "all lanes are just outside", f"mov_imm %address, {SIZE}")
+    yield make(
+        "uniform-past-the-end", "", "all lanes are just outside", f"mov_imm %address, {SIZE}"
+    )
     run = f"imad %address, %t, ={size}, ={SIZE - span - 7 * size}"
     yield make("run-past-the-end", "", "only the last of neighbouring lanes is outside", run)
     if size > 1:
-        yield make("run-misaligned", "2.3", "neighbours are all off by 1", f"imad %address, %t, ={size}, =1")
+        yield make(
+            "run-misaligned",
+            "2.3",
+            "neighbours are all off by 1",
+            f"imad %address, %t, ={size}, =1",
+        )
         yield make("uniform-misaligned", "2.3", "all lanes are off by 1", "mov_imm %address, 1")
-        yield make("last-byte-outside", "", "only one byte is outside", one_lane(SIZE - span), SIZE - 1)
+        yield make(
+            "last-byte-outside", "", "only one byte is outside", one_lane(SIZE - span), SIZE - 1
+        )
     if size == 4:
-        yield make("run-before-the-start", "", "only lane 0 is outside", "imad %address, %t, =4, =-4")
-        yield make("stride-misaligned", "2.3", "the first and last lanes are aligned", "imul %address, %t, =6")
+        yield make(
+            "run-before-the-start", "", "only lane 0 is outside", "imad %address, %t, =4, =-4"
+        )
+        yield make(
+            "stride-misaligned",
+            "2.3",
+            "the first and last lanes are aligned",
+            "imul %address, %t, =6",
+        )
 
 
 def ranges() -> Iterator[Case]:
-    yield fault("local-default-size", "2.2", "undeclared local memory ends at 16384", "local_store_u8 =16384, %x")
+    yield fault(
+        "local-default-size",
+        "2.2",
+        "undeclared local memory ends at 16384",
+        "local_store_u8 =16384, %x",
+    )
     for name, who, launch in (
         ("last-workgroup", "icmp_eq p1, %g, =499", {"grid": 500}),
         ("last-thread", "icmp_eq p1, %t, =1023", {"threads": 1024}),
@@ -69,14 +94,33 @@ def ranges() -> Iterator[Case]:
     for operation in ("device_load_u32 %x, AT", "device_store_u32 AT, %x", "atomic_add AT, %x"):
         for what, text, code in (
             ("past-the-end", "just outside the only buffer", wide_address("%data", "=16")),
-            ("high-word", "only the high word is wrong", "mov %wide, %data | xor %wide+1, %data+1, =256"),
+            (
+                "high-word",
+                "only the high word is wrong",
+                "mov %wide, %data | xor %wide+1, %data+1, =256",
+            ),
             ("misaligned", "off by 2", wide_address("%data", "=2")),
         ):
             yield case(
-                f"fault/64-bit-{operation.split()[0]}-{what}", "1.6 2.1", text,
-                f"{code} | {operation.replace('AT', '%wide:%wide+1')}", Buffer("data", [0] * 4),
-                threads=1, address_bits=64, ending="fault",
+                f"fault/64-bit-{operation.split()[0]}-{what}",
+                "1.6 2.1",
+                text,
+                f"{code} | {operation.replace('AT', '%wide:%wide+1')}",
+                Buffer("data", [0] * 4),
+                threads=1,
+                address_bits=64,
+                ending="fault",
             )
+    yield case(
+        "fault/64-bit-high-word-of-one-lane",
+        "1.6 2.1",
+        "the other lanes' addresses are good",
+        "icmp_eq p1, %t, =3 | @p1 iadd %data+1, %data+1, =0x10000000 | device_load_u32 %x, %data:%data+1",
+        Buffer("data", [1]),
+        threads=8,
+        address_bits=64,
+        ending="fault",
+    )
 
 
 BARRIERS = {
@@ -92,7 +136,9 @@ BARRIERS = {
     + repeat("%k", "=2", "icmp_eq p2, %k, %turn | @p2 barrier"),
     "other-outer-iteration": "select %turn, p1, =0, =1 | "
     + repeat("%j", "=2", "icmp_eq p2, %j, %turn | " + repeat("%k", "=1", "@p2 barrier")),
-    "halt-in-later-iteration": repeat("%k", "=2", "icmp_eq p2, %k, =1 | if p2 | @p1 halt | else | @!p1 barrier | endif"),
+    "halt-in-later-iteration": repeat(
+        "%k", "=2", "icmp_eq p2, %k, =1 | if p2 | @p1 halt | else | @!p1 barrier | endif"
+    ),
 }
 
 
@@ -100,7 +146,9 @@ def barriers() -> Iterator[Case]:
     for name, code in BARRIERS.items():
         for who, first, threads in (("lanes", 3, 4), ("waves", 64, 128), ("far-waves", 256, 512)):
             text = f"the first {first} of {threads} threads go another way"
-            yield fault(f"barrier-{name}-{who}", "3.7", text, f"icmp_lt p1, %t, ={first} | {code}", threads)
+            yield fault(
+                f"barrier-{name}-{who}", "3.7", text, f"icmp_lt p1, %t, ={first} | {code}", threads
+            )
 
 
 def limits() -> Iterator[Case]:
@@ -109,13 +157,34 @@ def limits() -> Iterator[Case]:
         ("one-lane-stays", "icmp_ne p1, %t, =40 | loop | break p1 | endloop"),
         ("continues", "icmp_ge p1, %t, =0 | loop | continue p1 | break p1 | endloop"),
         ("barrier-loop", "loop | barrier | endloop"),
-        ("flag-never-set", "loop | local_atomic_exchange %x, =0, =1 | icmp_eq p1, %x, =2 | break p1 | endloop"),
+        (
+            "flag-never-set",
+            "loop | local_atomic_exchange %x, =0, =1 | icmp_eq p1, %x, =2 | break p1 | endloop",
+        ),
     ):
         text = "a loop repeats for as long as any lane remains"
-        yield case(f"limit/{name}", "3.3", text, kernel, threads=70, max_instructions=5000, ending="limit")
-    kernel, text = "mov_imm %x, 7 | device_store_u32 %out, %x | halt", "three instructions in one wave"
-    for name, fields in (("met", {"max_instructions": 3}), ("passed", {"max_instructions": 2, "ending": "limit"})):
-        yield case(f"limit/just-{name}", "3.5", text, kernel, output([7]), threads=4, grid=2, emulator_schedule=True, **fields)
+        yield case(
+            f"limit/{name}", "3.3", text, kernel, threads=70, max_instructions=5000, ending="limit"
+        )
+    kernel, text = (
+        "mov_imm %x, 7 | device_store_u32 %out, %x | halt",
+        "three instructions in one wave",
+    )
+    for name, fields in (
+        ("met", {"max_instructions": 3}),
+        ("passed", {"max_instructions": 2, "ending": "limit"}),
+    ):
+        yield case(
+            f"limit/just-{name}",
+            "3.5",
+            text,
+            kernel,
+            output([7]),
+            threads=4,
+            grid=2,
+            emulator_schedule=True,
+            **fields,
+        )
 
 
 def launches() -> Iterator[Case]:
@@ -133,7 +202,9 @@ def launches() -> Iterator[Case]:
         refused[f"no-workgroups-in-{axis}"] = "halt", {"grid": size}
     for name, (kernel, launch) in refused.items():
         text = "a launch beyond a limit, or against the kernel"
-        yield case(f"refused-launch/{name}", "1.1 5.1", text, kernel, ending="launch-refused", **launch)
+        yield case(
+            f"refused-launch/{name}", "1.1 5.1", text, kernel, ending="launch-refused", **launch
+        )
 
 
 def cases() -> Iterator[Case]:

@@ -49,7 +49,9 @@ def exits() -> Iterator[Case]:
             "in-then": [If(RARE, [Note(), every], [Note()])],
             "in-else": [If(OFTEN, [Note()], [Note(), every, Note()])],
             "in-both-sides": [If(Coin(), [some, Note()], [some, Note()])],
-            "three-ifs-deep": [If(OFTEN, [If(OFTEN, [If(Coin(), [every]), Note()]), Note()], [Note()])],
+            "three-ifs-deep": [
+                If(OFTEN, [If(OFTEN, [If(Coin(), [every]), Note()]), Note()], [Note()])
+            ],
             "in-inner-loop": [Loop(2, [If(Coin(), [some, Note()]), Note()])],
             "bare-in-if": [If(RARE, [Leave(kind), Note()], [Note()])],
         }
@@ -75,7 +77,10 @@ def calls() -> Iterator[Case]:
             "the two sides of an if do not meet in a function that both call",
             [If(Coin(), [Call(shared), Note()], [Call(shared), Note()])],
         ),
-        "halting": ("a halt in a call is for good", [Call([Call([leave("halt"), Note()]), Note()])]),
+        "halting": (
+            "a halt in a call is for good",
+            [Call([Call([leave("halt"), Note()]), Note()])],
+        ),
         "in-loop": (
             "a callee's loop and exits leave the caller's loop alone",
             [Loop(3, [leave("continue"), Call([Loop(2, [leave("break"), *shared])]), Note()])],
@@ -124,7 +129,9 @@ def deep() -> Iterator[Case]:
         yield flow_case(f"calls-8-deep-{kind}", "3.4 3.9", f"{kind} in the eighth call", body)
     body = nest(8, lambda n, inner: in_call(n, nest(4, in_any, inner)), [leave("halt"), Note()])
     yield flow_case("calls-8-deep-32-blocks", "3.4 5.1", "four blocks in each of 8 calls", body)
-    yield flow_case("calls-64-deep", "3.9", "the deepest calls allowed", nest(64, in_call, [Note()]))
+    yield flow_case(
+        "calls-64-deep", "3.9", "the deepest calls allowed", nest(64, in_call, [Note()])
+    )
 
 
 def random_block(dice: Dice, depth: int, kinds: list[str]) -> Block:
@@ -160,22 +167,30 @@ def details() -> Iterator[Case]:
 
     odd = flag("p1", 0)
     yield each(
-        "if-reads-once", "3.2", "changing the predicate inside does not move a lane to the else side",
+        "if-reads-once",
+        "3.2",
+        "changing the predicate inside does not move a lane to the else side",
         f"{odd} | if p1 | icmp_ne p1, %t, %t | iadd %x, %x, =1 | else | iadd %x, %x, =2 | endif | SAVE",
         lambda key: 1 if key & 1 else 2,
     )
     yield each(
-        "trips-by-lane", "3.3", "a counter keeps the value with which its lane left",
+        "trips-by-lane",
+        "3.3",
+        "a counter keeps the value with which its lane left",
         f"{repeat('%n', '%key', 'iadd %x, %x, %n')} | imad %x, %x, =256, %n | SAVE",
         lambda key: sum(range(key)) * 256 + key,
     )
     yield each(
-        "value-from-last-trip", "3.3", "a value that is the same in all active lanes stays with each",
+        "value-from-last-trip",
+        "3.3",
+        "a value that is the same in all active lanes stays with each",
         repeat("%n", "=12", "imul %x, %n, =7 | icmp_eq p1, %n, %key | break p1") + " | SAVE",
         lambda key: 7 * min(key, 11),
     )
     yield each(
-        "value-across-continue", "3.3", "a lane that continues keeps its value for the next trip",
+        "value-across-continue",
+        "3.3",
+        "a lane that continues keeps its value for the next trip",
         """loop | iadd %n, %n, =1 | icmp_gt p1, %n, =4 | break p1 | imad %x, %x, =5, %last
         shr %bit, %key, %n | and %bit, %bit, =1 | icmp_ne p1, %bit, =0 | continue p1
         mov %last, %n | endloop | SAVE""",
@@ -185,61 +200,83 @@ def details() -> Iterator[Case]:
         ),
     )
     yield each(
-        "value-for-else-side", "3.2", "the else side reads what the if side has overwritten",
+        "value-for-else-side",
+        "3.2",
+        "the else side reads what the if side has overwritten",
         f"{odd} | mov_imm %y, 5 | if p1 | mov_imm %y, 9 | mov %x, %y | else | iadd %x, %y, =1 | endif | SAVE",
         lambda key: 9 if key & 1 else 6,
     )
     yield each(
-        "value-across-return", "3.4", "caller and callee share registers and predicates",
+        "value-across-return",
+        "3.4",
+        "caller and callee share registers and predicates",
         f"""{odd} | mov_imm %x, 3 | call f | @p2 iadd %x, %x, =100 | SAVE | halt
         f: | @p1 return | mov_imm %x, 8 | icmp_gt p2, %key, =7 | return""",
         lambda key: 3 if key & 1 else 8 + 100 * (key > 7),
     )
     yield each(
-        "guard-and-operand", "3.1 3.3", "a guarded break needs both predicates",
+        "guard-and-operand",
+        "3.1 3.3",
+        "a guarded break needs both predicates",
         f"{odd} | {flag('p2', 1)} | " + repeat("%x", "=3", "@p1 break p2") + " | SAVE",
         lambda key: 0 if key & 3 == 3 else 3,
     )
     yield each(
-        "guard-inside-if", "3.1", "a guard cannot wake a lane that the if has left out",
-        f"""{odd} | {flag('p2', 1)} | if p1 | @p2 iadd %x, %x, =1 | @!p2 iadd %x, %x, =2
+        "guard-inside-if",
+        "3.1",
+        "a guard cannot wake a lane that the if has left out",
+        f"""{odd} | {flag("p2", 1)} | if p1 | @p2 iadd %x, %x, =1 | @!p2 iadd %x, %x, =2
         @!p1 iadd %x, %x, =4 | endif | SAVE""",
         lambda key: (0, 2, 0, 1)[key & 3],
     )
     yield each(
-        "four-predicates", "1.3 3.1", "each predicate is its own, with either sense",
+        "four-predicates",
+        "1.3 3.1",
+        "each predicate is its own, with either sense",
         " | ".join(flag(f"p{n}", n) for n in range(4))
         + "".join(f"| @p{n} or %x, %x, ={1 << n} | @!p{n} or %x, %x, ={16 << n}" for n in range(4))
         + "| SAVE",
         lambda key: key | (15 - key) << 4,
     )
     yield each(
-        "label-falls-through", "3.4 8.6", "code runs on through a label",
+        "label-falls-through",
+        "3.4 8.6",
+        "code runs on through a label",
         "call second | call first | SAVE | halt | first: | iadd %x, %x, %key | second: | imad %x, %x, =2, =1 | return",
         lambda key: (1 + key) * 2 + 1,
     )
     yield each(
-        "end-of-code-in-call", "3.5", "a lane that passes the end of the code halts, even in a call",
+        "end-of-code-in-call",
+        "3.5",
+        "a lane that passes the end of the code halts, even in a call",
         f"{odd} | @p1 call last | mov_imm %x, 1 | SAVE | halt | last: | mov_imm %x, 2 | SAVE",
         lambda key: 2 if key & 1 else 1,
     )
     yield each(
-        "call-to-the-end", "3.5 3.8", "a call to the end of the code halts",
+        "call-to-the-end",
+        "3.5 3.8",
+        "a call to the end of the code halts",
         f"{odd} | @p1 call last | mov_imm %x, 1 | SAVE | last:",
         lambda key: unset() if key & 1 else 1,
     )
     yield each(
-        "wait-and-nop", "3.7 9.13", "wait and nop change nothing",
+        "wait-and-nop",
+        "3.7 9.13",
+        "wait and nop change nothing",
         f"{odd} | mov %x, %key | nop | wait | @p1 nop | @!p1 wait | if p1 | nop | wait | endif | SAVE",
         lambda key: key,
     )
     yield each(
-        "depth-256", "3.8", "the deepest nesting allowed",
+        "depth-256",
+        "3.8",
+        "the deepest nesting allowed",
         f"{odd} | {'if p1 | ' * 256} mov %x, %key | {'endif | ' * 256} iadd %x, %x, =1 | SAVE",
         lambda key: key + 1 if key & 1 else 1,
     )
     yield each(
-        "unreachable-recursion", "3.9", "recursion that nothing reaches is allowed",
+        "unreachable-recursion",
+        "3.9",
+        "recursion that nothing reaches is allowed",
         "mov %x, %key | SAVE | halt | again: | call again | return",
         lambda key: key,
     )

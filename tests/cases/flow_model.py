@@ -86,7 +86,9 @@ class Program:
                     number = self.numbers.setdefault(each, len(self.numbers) + 1)
                     lines.append(f"mov_imm %n, {number} | imad %path, %path, =37, %n")
                     lines.append("wave_reduce_add %n, %weight | imad %met, %met, =37, %n")
-                    lines.append("device_store_u16 %path_at, %path | device_store_u16 %met_at, %met")
+                    lines.append(
+                        "device_store_u16 %path_at, %path | device_store_u16 %met_at, %met"
+                    )
                 case If():
                     lines += [each.coin.text(), "if !p1" if each.negated else "if p1"]
                     lines.append(self.write(each.then, loops))

@@ -129,7 +129,14 @@ def access(row: Instruction, what: str, walk: Walk) -> Case:
         code.append(walk.setting.replace("OP", f"{row.name} {address}, {value}"))
     sections = f"2.3 {walk.sections}" + " 2.7" * (what == "uniform")
     return memory_case(
-        row, what, sections, walk.description, "\n".join(code), memory, *others, threads=walk.threads
+        row,
+        what,
+        sections,
+        walk.description,
+        "\n".join(code),
+        memory,
+        *others,
+        threads=walk.threads,
     )
 
 
@@ -170,7 +177,9 @@ def layout() -> Iterator[Case]:
         yield memory_case(row, "program-order", "2.6", text, code, memory, out, threads=64)
 
     yield case(
-        "memory/flat-offsets", "2.1", "a 32-bit address is an offset, from 0 to the last byte",
+        "memory/flat-offsets",
+        "2.1",
+        "a 32-bit address is an offset, from 0 to the last byte",
         "device_load_u32 %x, =0 | device_store_u32 =12, %x | device_load_u8 %x, =15 | device_store_u8 =4, %x",
         threads=1,
         memory=[Buffer("flat", [0x11223344, 0, 5, 6], [0x11223344, 0x11, 5, 0x11223344]).as_json()],
@@ -186,16 +195,25 @@ def layout() -> Iterator[Case]:
         text = f"the first and last words of {size} bytes"
         yield case(f"memory/local-{name}", "2.2", text, kernel, output([1, 2]), threads=1)
     yield case(
-        "memory/local-per-workgroup", "2.2", "workgroups do not share local memory",
+        "memory/local-per-workgroup",
+        "2.2",
+        "workgroups do not share local memory",
         """.local_memory 32 | local_store_u32 [%t], %i | barrier | isub %x, =7, %t
         local_load_u32 %x, [%x] | device_store_u32 out[%i], %x""",
-        output([i ^ 7 for i in range(96)]), threads=8, grid=12,
+        output([i ^ 7 for i in range(96)]),
+        threads=8,
+        grid=12,
     )
     yield case(
-        "memory/local-starts-zero", "2.2", "the emulator clears local memory for each workgroup",
+        "memory/local-starts-zero",
+        "2.2",
+        "the emulator clears local memory for each workgroup",
         """.local_memory 1024 | imul %n, %t, =17 | local_load_u32 %x, [%n]
         device_store_u32 out[%i], %x | local_store_u32 [%n], =-1""",
-        output([0] * 256), threads=16, grid=16, emulator_schedule=True,
+        output([0] * 256),
+        threads=16,
+        grid=16,
+        emulator_schedule=True,
     )
 
 

@@ -2,7 +2,22 @@
 
 from collections.abc import Iterable
 
-from . import arithmetic, atomics, binaries, collectives, faults, flow, fragments, machine, memory, ordering, text
+from . import (
+    arithmetic,
+    atomics,
+    binaries,
+    collectives,
+    faults,
+    flow,
+    fragments,
+    idioms,
+    machine,
+    memory,
+    ordering,
+    programs,
+    reported,
+    text,
+)
 from .case import Case, file_text
 from .table import ROOT
 
@@ -26,6 +41,9 @@ def topics() -> dict[str, Iterable[Case]]:
         "fragments": fragments.cases(),
         "machine": machine.cases(),
         "ordering": ordering.cases(),
+        "idioms": idioms.cases(),
+        "programs": programs.cases(),
+        "reported": reported.cases(),
         "text": text.cases(),
     }
 

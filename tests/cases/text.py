@@ -41,8 +41,10 @@ SPELLINGS = {
     "shuffle-idx": ("8.5", "mov_imm r2, 42|wave_shuffle_idx r1, r2, r3"),
     "cache-hints": (
         "8.5 2.3",
-        "mov_imm r2, 42|local_store_u32.cached r3, r2|local_load_u32.uncached r4, r3"
-        "|device_store_u32.streaming r0, r4|device_load_u32.cached r1, r0",
+        (
+            "mov_imm r2, 42|local_store_u32.cached r3, r2|local_load_u32.uncached r4, r3"
+            "|device_store_u32.streaming r0, r4|device_load_u32.cached r1, r0"
+        ),
     ),
     "low-half": ("8.5", "mov_imm r2, 42|mov r1.lo, r2.lo"),
     "register-runs": (
@@ -51,8 +53,10 @@ SPELLINGS = {
     ),
     "scope-spellings": (
         "8.5",
-        "mov_imm r2, 21|device_store_u32 r0, r2|fence_acq_rel workgroup"
-        "|atomic_add r0, r2, device|atomic_or r1, r0, r3",
+        (
+            "mov_imm r2, 21|device_store_u32 r0, r2|fence_acq_rel workgroup"
+            "|atomic_add r0, r2, device|atomic_or r1, r0, r3"
+        ),
     ),
     "negated-select": ("8.5", "mov_imm r2, 42|select r1, !p1, r2, r3"),
 }
@@ -129,11 +133,15 @@ def cases() -> Iterator[Case]:
     yield gives("text/cr", "8.1", ["\r".join(plain)])
     yield gives("text/quoted-name", "8.1", ['.kernel "a \\"\\x42"', *plain[1:]], kernel='a "B')
     yield gives("text/no-symbols", "8.7", [".no_symbols", *plain])
-    two = lines(f"call f|halt|f:|mov_imm r1, 1|{store}|.end|.kernel K|call f|halt|f:|mov_imm r1, 42|{store}")
+    two = lines(
+        f"call f|halt|f:|mov_imm r1, 1|{store}|.end|.kernel K|call f|halt|f:|mov_imm r1, 42|{store}"
+    )
     yield gives("text/two-kernels", "8.3 8.6", two, kernel="K")
     refused = {name: (sections, lines(body)) for name, (sections, body) in REFUSED.items()}
     refused["no-end"] = "8.3", plain[:-1]
     refused["outside-a-kernel"] = "8.3", ["nop", *plain]
     for name, (sections, assembly) in refused.items():
         text = "valid but for what the name says"
-        yield case(f"refused-text/{name}", sections, text, assembly=assembly, ending="module-refused")
+        yield case(
+            f"refused-text/{name}", sections, text, assembly=assembly, ending="module-refused"
+        )
