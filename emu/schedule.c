@@ -9,8 +9,8 @@
 #include "emu/worker.h"
 #include "support/thread.h"
 
-// Starting a thread takes tens of microseconds, and reading the topology a few milliseconds.
-enum { START_HELPERS_NS = 100000, PIN_NS = 50000000 };
+// A thread takes about 0.1 ms to start and to end, and the topology a few milliseconds to read.
+enum { SHORTEST_TRIAL_NS = 25000, SHORTEST_SHARED_WORK_NS = 300000, PIN_NS = 50000000 };
 // Workgroups that wait for their turn gain from threads only if they outlast passing it on.
 enum { SHORTEST_WAITING_WORKGROUP_NS = 1500 };
 // Wave instructions in one claim of workgroups. Deferred atomics must fit in the ledger.
@@ -104,10 +104,15 @@ static void start_helpers(Worker *worker) {
 }
 
 static bool helpers_pay(const Run *run, uint64_t elapsed) {
-    uint64_t claimed = atomic_load(&run->next_workgroup);
-    return elapsed > START_HELPERS_NS && claimed < run->plan->geometry.workgroups &&
-           (run->plan->atomics != ATOMICS_RETURN ||
-            elapsed / claimed > SHORTEST_WAITING_WORKGROUP_NS);
+    uint64_t claimed = atomic_load(&run->next_workgroup), total = run->plan->geometry.workgroups;
+    if (elapsed < SHORTEST_TRIAL_NS || claimed >= total)
+        return false;
+    double each = (double)elapsed / (double)claimed;
+    // The first workgroups are slow, which must not pass for length.
+    if (run->plan->atomics == ATOMICS_RETURN &&
+        (elapsed < SHORTEST_SHARED_WORK_NS || each < SHORTEST_WAITING_WORKGROUP_NS))
+        return false;
+    return each * (double)(total - claimed) > SHORTEST_SHARED_WORK_NS;
 }
 
 void tend_threads(Worker *worker) {
