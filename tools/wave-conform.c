@@ -33,6 +33,7 @@ static const char help[] =
     "Running and reporting:\n"
     "  -j, --jobs N             cases at once (one for each CPU)\n"
     "  --timeout SECONDS        the time limit of a case (60)\n"
+    "  --max-skips N            fail if more cases than this are skipped\n"
     "  -v, --verbose            list the cases that pass too\n"
     "  -o, --output FILE        write the plain report there\n"
     "  --tap FILE, --junit FILE, --json FILE\n"
@@ -43,9 +44,20 @@ static const char help[] =
     "  -V, --version            print the version\n"
     "\n"
     "Exit status: 0 no case failed, 1 one did or a case file is damaged, 2 usage or\n"
-    "I/O, 77 the target is not available here.\n";
+    "I/O, 77 the target is not available here, or every kernel was skipped.\n";
 
-enum { NAME = TARGET_FLAG_END, SECTION, SHARD, WAVE_WIDTH, LIST, TIMEOUT, TAP, JUNIT, JSON };
+enum {
+    NAME = TARGET_FLAG_END,
+    SECTION,
+    SHARD,
+    WAVE_WIDTH,
+    LIST,
+    TIMEOUT,
+    MAX_SKIPS,
+    TAP,
+    JUNIT,
+    JSON
+};
 enum { REPORT_PLAIN, REPORT_TAP, REPORT_JUNIT, REPORT_JSON, REPORT_COUNT };
 enum { DEFAULT_TIMEOUT = 60, MAX_JOBS = 512 };
 
@@ -56,6 +68,7 @@ typedef struct {
     Run run;
     Report report;
     bool list, verbose;
+    uint64_t max_skips;
     const char *paths[REPORT_COUNT];
     Output outputs[REPORT_COUNT];
     FILE *plain;
@@ -87,6 +100,9 @@ static bool add_option(Session *session, int option, char *text, Error *error) {
     case SHARD: return parse_shard(text, &session->selection, error);
     case WAVE_WIDTH: return parse_wave_width(span_of(text), &run->width, error);
     case LIST: return session->list = true;
+    case MAX_SKIPS:
+        return parse_unsigned(span_of(text), "--max-skips", 0, UINT32_MAX, &session->max_skips,
+                              error);
     case 'v': return session->verbose = true;
     case 'o': session->paths[REPORT_PLAIN] = text; return true;
     case TAP:
@@ -224,6 +240,22 @@ static bool conform(Session *session, char **words, Error *error) {
     return true;
 }
 
+// Skips must not let a broken target pass. Queries alone show nothing of what it computes.
+static bool check_skips(const Session *session, Error *error) {
+    const Run *run = &session->run;
+    size_t skipped = run_totals(run).of[VERDICT_SKIP];
+    if (skipped > session->max_skips)
+        return FAIL(error, STATUS_BAD_INPUT, "%zu skipped, and --max-skips allows %zu", skipped,
+                    (size_t)session->max_skips);
+    for (size_t i = 0; i < run->count; i++) {
+        const Case *test = run->entries[i].test;
+        if (run->results[i].verdict != VERDICT_SKIP && (test->assembly || test->wbin.bytes))
+            return true;
+    }
+    return !skipped || FAIL(error, STATUS_UNAVAILABLE,
+                            "every case with a kernel was skipped, so none was tested");
+}
+
 static void session_free(Session *session) {
     for (size_t i = 0; i < REPORT_COUNT; i++)
         output_abandon(&session->outputs[i]);
@@ -257,6 +289,7 @@ int main(int argc, char **argv) {
         {"list", no_argument, NULL, LIST},
         {"jobs", required_argument, NULL, 'j'},
         {"timeout", required_argument, NULL, TIMEOUT},
+        {"max-skips", required_argument, NULL, MAX_SKIPS},
         {"verbose", no_argument, NULL, 'v'},
         {"output", required_argument, NULL, 'o'},
         {"tap", required_argument, NULL, TAP},
@@ -268,6 +301,7 @@ int main(int argc, char **argv) {
     // Static, so that a leak checker can still reach it when a usage error exits.
     static Session session = {.selection.shard_count = 1, .run.time_limit = DEFAULT_TIMEOUT};
     session.target = target_flags_default();
+    session.max_skips = UINT64_MAX;
     session.run.jobs = allowed_cpu_count();
     Error error;
     bool ok = push(&session.report.command, argv[0], &error);
@@ -275,6 +309,7 @@ int main(int argc, char **argv) {
         ok = add_option(&session, option, optarg, &error);
     ok = ok && conform(&session, argv + optind, &error);
     bool some_failed = ok && run_totals(&session.run).of[VERDICT_FAIL];
+    ok = ok && (some_failed || check_skips(&session, &error));
     session_free(&session);
     int status = command_finish(ok, &error);
     return status == STATUS_OK && some_failed ? STATUS_BAD_INPUT : status;

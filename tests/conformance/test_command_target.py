@@ -89,6 +89,16 @@ class CommandTargetTest(ConformTest):
             self.assertIn(why, results[f"skipped {why}"]["message"])
         self.refused("wave-conform", "cases.json", *flags, "--wave-width", 8, status=77)
 
+    def test_skips_do_not_hide_a_target_that_runs_nothing(self):
+        query = {"name": "query", "queries": {"MAX_REGISTERS": {"min": 1}}}
+        path = self.save(query, copy_case("one"), copy_case("two", capabilities=["CAP_CLUSTER"]))
+        flags = [*self.mock("exit 77"), "--json", "r.json"]
+        self.refused("wave-conform", path, *flags, status=77, saying="none was tested")
+        self.assertEqual(json.loads((self.folder / "r.json").read_text())["skipped"], 2)
+        self.conform(path, *flags, "--name", "query")
+        self.conform(path, *EMU, "--max-skips", 1)
+        self.refused("wave-conform", path, *EMU, "--max-skips", 0, status=1, saying="1 skipped")
+
     def test_reported_errors(self):
         endless = kernel("loop", "endloop")
         cases = [
