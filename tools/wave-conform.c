@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "conformance/report.h"
@@ -160,6 +161,17 @@ static bool is_same_place(const char *a, const char *b) {
     return strcmp(real[0], real[1]) == 0 && strcmp(basename(a), basename(b)) == 0;
 }
 
+// `--json mine.json` is easily taken for a flag and the file to run.
+static bool check_holds_no_cases(const char *path, Error *error) {
+    struct stat status;
+    Cases cases = {0};
+    bool holds_cases = strcmp(path, "-") != 0 && stat(path, &status) == 0 &&
+                       S_ISREG(status.st_mode) && cases_load(path, &cases, &(Error){0});
+    cases_free(&cases);
+    return !holds_cases ||
+           FAIL(error, STATUS_USAGE, "a report would replace the cases in %s", path);
+}
+
 // Before the run, so that a report that cannot be written wastes none.
 static bool open_reports(Session *session, Error *error) {
     session->plain = stdout;
@@ -170,11 +182,7 @@ static bool open_reports(Session *session, Error *error) {
         for (size_t other = 0; other < i; other++)
             if (session->paths[other] && is_same_place(session->paths[other], path))
                 return FAIL(error, STATUS_USAGE, "two reports cannot both go to %s", path);
-        const Strings *files = &session->suite.paths;
-        for (size_t file = 0; file < files->count; file++)
-            if (!file_check_distinct(files->items[file], path, error))
-                return false;
-        if (!output_open(&session->outputs[i], path, error))
+        if (!check_holds_no_cases(path, error) || !output_open(&session->outputs[i], path, error))
             return false;
         if (strcmp(path, "-") == 0)
             session->plain = stderr;

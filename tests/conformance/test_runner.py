@@ -45,7 +45,7 @@ class ChoosingTest(ConformTest):
             ("--widths", "32", "needs --command"),
             ("--json", "a", "--tap", "a", "two reports"),
             ("--json", "a", "--tap", "./a", "two reports"),
-            ("--json", path, "would replace the input"),
+            ("--json", path, "would replace the cases"),
             ("--junit", "no/such/folder.xml", "cannot write"),
         ]:
             with self.subTest(arguments):
@@ -53,6 +53,13 @@ class ChoosingTest(ConformTest):
                 self.assertEqual(result.stdout, "")
         self.assertEqual(self.files(), ["cases.json", "empty"])
         self.refused("wave-conform", path, "--target", "metal", status=77, saying="metal")
+
+    def test_a_report_replaces_no_case_file(self):
+        path = self.save(*MIXED)
+        before = path.read_bytes()
+        for flag in ("--json", "--tap", "--junit", "-o"):
+            self.refused("wave-conform", flag, path, status=2, saying="would replace the cases")
+        self.assertEqual(path.read_bytes(), before)
 
     def test_folders_are_read_in_order_and_once(self):
         (self.folder / "d" / "b").mkdir(parents=True)
