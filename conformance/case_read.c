@@ -141,11 +141,16 @@ static bool read_launch(Reader *reader, const CaseFields *fields, Case *test) {
     if (address_bits != 32 && address_bits != 64)
         return FIELD_FAIL(reader, fields->address_bits, "must be 32 or 64");
     test->wide = address_bits == 64;
-    if (!read_integer(reader, fields->local_memory, UINT32_MAX, &local_bytes))
+    if (!read_integer(reader, fields->local_memory, UINT32_MAX, &local_bytes) ||
+        !read_size(reader, fields->workgroup, test->workgroup))
         return false;
     test->local_bytes = local_bytes;
+    // In a launch, these zeros would stand for the defaults.
+    if (fields->local_memory && !local_bytes)
+        return FIELD_FAIL(reader, fields->local_memory, "must be above 0, or left out");
+    if (fields->workgroup && !(test->workgroup[0] | test->workgroup[1] | test->workgroup[2]))
+        return FIELD_FAIL(reader, fields->workgroup, "must not be all zeros");
     return read_size(reader, fields->grid, test->grid) &&
-           read_size(reader, fields->workgroup, test->workgroup) &&
            read_integer(reader, fields->max_instructions, MAX_JSON_INTEGER,
                         &test->max_instructions) &&
            read_values(reader, fields->arguments, true, &test->arguments) &&
@@ -177,6 +182,8 @@ static bool read_kernel(Reader *reader, const cJSON *object, const CaseFields *f
         return FIELD_FAIL(reader, fields->wbin, "cannot go with 'assembly'");
     if (fields->assembles_to && !fields->assembly)
         return FIELD_FAIL(reader, fields->assembles_to, "needs 'assembly'");
+    if (fields->assembles_to && test->ending == ENDING_MODULE_REFUSED)
+        return FIELD_FAIL(reader, fields->assembles_to, "cannot go with a refused module");
     bool only_queries = test->queries.count && !fields->arguments && !fields->memory &&
                         test->ending == ENDING_FINISHED;
     if (!fields->assembly && !fields->wbin && !only_queries)
@@ -247,6 +254,8 @@ static bool read_queries(const Reader *reader, const cJSON *object, Case *test) 
             !read_integer(reader, fields.min, MAX_JSON_INTEGER, &bound.min) ||
             !read_integer(reader, fields.max, MAX_JSON_INTEGER, &bound.max))
             return false;
+        if (!fields.min && !fields.max)
+            return FIELD_FAIL(reader, queries[query], "needs a 'min' or a 'max'");
         if (!ARRAY_PUSH(&test->queries, bound))
             return FAIL_NO_MEMORY(reader->error);
     }
