@@ -59,9 +59,16 @@ static bool fail_call(Pool *pool) {
     return FAIL(pool->error, STATUS_USAGE, "cannot run worker processes: %s", strerror(errno));
 }
 
+static void kill_own_group(int number) {
+    (void)number;
+    kill(0, SIGKILL);
+}
+
 static _Noreturn void become_worker(const Pool *pool, pid_t parent, int socket) {
     setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    // If the pool is killed outright, what this worker started must end too.
+    signal(SIGRTMIN, kill_own_group);
+    prctl(PR_SET_PDEATHSIG, SIGRTMIN);
     if (getppid() != parent)
         _exit(EXIT_FAILURE);
     for (unsigned i = 0; i < pool->jobs; i++)

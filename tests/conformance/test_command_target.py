@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import signal
 import subprocess
 import time
@@ -158,6 +159,20 @@ class CommandTargetTest(ConformTest):
             self.assertEqual(self.files(), ["cases.json", "mock.sh", "old.json", "pid", "tmp"])
             self.assertEqual(old.read_text(), "old")
             (self.folder / "pid").unlink()
+
+    def test_a_killed_run_leaves_no_process(self):
+        flags = self.mock("exec 3>alive; echo $$ >pid; exec sleep 600")
+        os.mkfifo(self.folder / "alive")
+        line = command_line("wave-conform", self.save(copy_case()), *flags)
+        # Nothing can remove the files of a killed run.
+        environment = {**os.environ, "TMPDIR": str(self.folder)}
+        with subprocess.Popen(line, cwd=self.folder, env=environment) as process:
+            alive = os.open(self.folder / "alive", os.O_RDONLY | os.O_NONBLOCK)
+            self.addCleanup(os.close, alive)
+            self.started_process()
+            process.kill()
+        # The pipe ends when its last writer does.
+        self.assertEqual(select.select([alive], [], [], TIMEOUT)[0], [alive])
 
 
 if __name__ == "__main__":
