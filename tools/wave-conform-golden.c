@@ -23,7 +23,7 @@ static const char help[] =
     "  --description TEXT       one line about it\n"
     "  --ulps N                 let floats lie N representable values from the record\n"
     "  --needs CAPABILITY       one that the code does not show: CAP_WAVE_PROGRESS\n"
-    "  -W, --warn MODE          for assembly text: all, none or error (all)\n"
+    "  -W, --warn MODE          warnings: all, none or error (all)\n"
     "  -h, --help               print this help\n"
     "  -V, --version            print the version\n"
     "\n" LAUNCH_HELP "\n"
@@ -241,6 +241,21 @@ static bool set_tolerance(Case *test, uint64_t ulps, Error *error) {
                 "that --dump-f32 or its kin names");
 }
 
+static bool has_expectations(const Values *values) {
+    for (size_t i = 0; i < values->count; i++)
+        if (values->items[i].expect)
+            return true;
+    return false;
+}
+
+// That may be the point of a golden, but more often a count or a grid is wrong.
+static bool warn_if_unchanged(const Case *test, Warnings *warnings, Error *error) {
+    if (!has_expectations(&test->arguments) && !has_expectations(&test->memory))
+        command_warn(warnings, "wave-conform golden: warning: the launch changed no memory, so a "
+                               "target that runs nothing passes this case");
+    return command_check_warnings(warnings, error);
+}
+
 // By default the name tells apart the goldens of one kernel, so that they can run together.
 static bool set_name(Case *test, const Settings *settings, const Kernel *kernel, Error *error) {
     if (settings->name)
@@ -266,6 +281,7 @@ static bool record(const char *path, Settings *settings, Error *error) {
     device_memory_free(&job.memory);
     ok = ok && record_results(&job, width ? width : DEFAULT_WAVE_WIDTH, &test, error) &&
          set_tolerance(&test, settings->ulps, error) &&
+         warn_if_unchanged(&test, &settings->warnings, error) &&
          set_name(&test, settings, job.launch.kernel, error) &&
          cases_save(settings->output, &test, 1, error);
     case_free(&test);

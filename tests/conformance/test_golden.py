@@ -76,6 +76,14 @@ class GoldenTest(ConformTest):
         case = {"name": "a", "assembly": [], "hashes": {"kernel": of_nothing, "inputs": of_nothing}}
         self.assertEqual(self.conform(self.save(case), "--list"), "a\t\t\n")
 
+    def test_a_launch_that_changes_nothing_is_pointed_out(self):
+        line = ["wave-conform", "golden", ADD, "-o", "g.json", *add_flags(5)]
+        idle = [word if word != "--param=n=5" else "--param=n=0" for word in line]
+        self.refused(*idle, "-W", "error", status=1, saying="changed no memory")
+        self.assertEqual(self.files(), [])
+        self.assertIn("changed no memory", self.run_command(*idle).stderr)
+        self.assertEqual(self.run_command(*line).stderr, "")
+
     def test_a_tolerance(self):
         case = self.record(ADD, *add_flags(5), "--ulps", 2)
         self.assertEqual([value.get("ulps") for value in case["arguments"]], [None, None, 2, None])
