@@ -1,32 +1,33 @@
 #include "conformance/text.h"
 
+#include <locale.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
-// The bytes of the character at `text`, or 0 if it is not clean.
-static size_t clean_length(const char *text) {
-    static const uint32_t least[] = {[2] = 0xa0, [3] = 0x800, [4] = 0x10000};
-    uint8_t first = *text;
-    if (first < 0x80)
-        return (first >= ' ' && first != 0x7f) || first == '\t' || first == '\n';
-    if (first < 0xc0 || first >= 0xf8)
-        return 0;
-    size_t length = first < 0xe0 ? 2 : first < 0xf0 ? 3 : 4;
-    uint32_t code = first & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3f);
-    }
-    bool is_character =
-        (code < 0xd800 || code > 0xdfff) && (code | 1) != 0xffff && code <= 0x10ffff;
-    return code >= least[length] && is_character ? length : 0;
+// What XML allows, less the controls that a terminal would act on.
+static bool is_clean(wchar_t code) {
+    if (code < 0xa0)
+        return (code >= ' ' && code < 0x7f) || code == '\t' || code == '\n';
+    return (code | 1) != 0xffff && code <= 0x10ffff;
 }
 
 static size_t clean_prefix(const char *text) {
+    static locale_t utf8;
+    if (!utf8)
+        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    locale_t previous = uselocale(utf8);
     size_t at = 0;
-    for (size_t length; (length = clean_length(text + at));)
+    for (;;) {
+        wchar_t code = 0;
+        ssize_t length =
+            (ssize_t)mbrtowc(&code, text + at, strnlen(text + at, MB_CUR_MAX), &(mbstate_t){0});
+        if (length <= 0 || !is_clean(code))
+            break;
         at += length;
+    }
+    uselocale(previous);
     return at;
 }
 
