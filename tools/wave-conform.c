@@ -251,17 +251,21 @@ static bool conform(Session *session, char **words, Error *error) {
 // Skips must not let a broken target pass. Queries alone show nothing of what it computes.
 static bool check_skips(const Session *session, Error *error) {
     const Run *run = &session->run;
-    size_t skipped = run_totals(run).of[VERDICT_SKIP];
-    if (skipped > session->max_skips)
-        return FAIL(error, STATUS_BAD_INPUT, "%zu skipped, and --max-skips allows %zu", skipped,
-                    (size_t)session->max_skips);
+    size_t skipped = 0;
+    bool ran_a_kernel = false;
     for (size_t i = 0; i < run->count; i++) {
         const Case *test = run->entries[i].test;
-        if (run->results[i].verdict != VERDICT_SKIP && (test->assembly || test->wbin.bytes))
-            return true;
+        // Nothing failed, so a message tells of a skip at some width.
+        skipped += run->results[i].message != NULL;
+        ran_a_kernel |= run->results[i].passed_widths && (test->assembly || test->wbin.bytes);
     }
-    return !skipped || FAIL(error, STATUS_UNAVAILABLE,
-                            "every case with a kernel was skipped, so none was tested");
+    if (skipped > session->max_skips)
+        return FAIL(error, STATUS_BAD_INPUT,
+                    "%zu skipped at some width, and --max-skips allows %zu", skipped,
+                    (size_t)session->max_skips);
+    return ran_a_kernel || !skipped ||
+           FAIL(error, STATUS_UNAVAILABLE,
+                "every case with a kernel was skipped, so none was tested");
 }
 
 static void session_free(Session *session) {

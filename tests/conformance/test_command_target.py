@@ -99,6 +99,9 @@ class CommandTargetTest(ConformTest):
         self.conform(path, *flags, "--name", "query")
         self.conform(path, *EMU, "--max-skips", 1)
         self.refused("wave-conform", path, *EMU, "--max-skips", 0, status=1, saying="1 skipped")
+        flags = self.mock('case "$*" in *"width 64"*) exit 77; esac; emu "$@"')
+        flags += ["--widths", "32,64", "--name", "one", "--max-skips", 0]
+        self.refused("wave-conform", path, *flags, status=1, saying="1 skipped")
 
     def test_reported_errors(self):
         endless = kernel("loop", "endloop")
