@@ -89,8 +89,10 @@ class Subject:
 
     def contended(self, what: str, text: str, words: int, same: bool = False) -> Case:
         groups = 3 if self.on_device else 1
-        threads = 70 // groups
-        first, rows = self.commuting(1 if same else threads * groups)
+        threads = 25 if self.on_device else 71  # an odd number take part, so xors do not cancel
+        first, rows = self.commuting(threads * groups)
+        if same:
+            rows = [next(row for row in rows if self.update(first, *row) != first)]
         code, others = self.operands(rows, "=0" if same else "%i")
         code += f"| imod %n, %t, ={words}" if words > 1 else "| mov_imm %n, 0"
         code += (

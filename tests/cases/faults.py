@@ -170,16 +170,16 @@ def limits() -> Iterator[Case]:
         "mov_imm %x, 7 | device_store_u32 %out, %x | halt",
         "three instructions in one wave",
     )
-    for name, fields in (
-        ("met", {"max_instructions": 3}),
-        ("passed", {"max_instructions": 2, "ending": "limit"}),
+    for name, out, fields in (
+        ("met", output([7]), {"max_instructions": 3}),
+        ("passed", Buffer("out", [0]), {"max_instructions": 2, "ending": "limit"}),
     ):
         yield case(
             f"limit/just-{name}",
             "3.5",
             text,
             kernel,
-            output([7]),
+            out,
             threads=4,
             grid=2,
             emulator_schedule=True,
