@@ -28,6 +28,7 @@ include trace/Makemodule.am
 include runtime/Makemodule.am
 include conformance/Makemodule.am
 include conformance/cases/Makemodule.am
+include conformance/fuzz/Makemodule.am
 include tools/Makemodule.am
 include examples/Makemodule.am
 include docs/Makemodule.am

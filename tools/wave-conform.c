@@ -288,6 +288,7 @@ int main(int argc, char **argv) {
         int (*main)(int argc, char **argv);
     } subcommands[] = {
         {"golden", golden_main},
+        {"fuzz", fuzz_main},
     };
     for (size_t i = 0; argc > 1 && i < COUNT_OF(subcommands); i++)
         if (strcmp(argv[1], subcommands[i].name) == 0)

@@ -3,5 +3,6 @@
 #define TOOLS_WAVE_CONFORM_H
 
 int golden_main(int argc, char **argv);
+int fuzz_main(int argc, char **argv);
 
 #endif

@@ -2,33 +2,17 @@
 
 #include <check.h>
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "decode/assemble.h"
+#include "conformance/fuzz/random.h"
 #include "emu/observer.h"
-#include "tests/emu/random.h"
 
 void *allocate(size_t count, size_t size) {
     void *memory = calloc(count, size);
     if (!memory)
         abort();
     return memory;
-}
-
-void append(Text *text, const char *format, ...) {
-    char *piece;
-    va_list arguments;
-    va_start(arguments, format);
-    int size = vasprintf(&piece, format, arguments);
-    va_end(arguments);
-    if (size < 0 || !ARRAY_RESERVE(text, (size_t)size + 1))
-        abort();
-    memcpy(text->items + text->count, piece, (size_t)size + 1);
-    text->count += (size_t)size;
-    free(piece);
 }
 
 unsigned available_vectors(Vectors vectors[static 3]) {
@@ -40,41 +24,17 @@ unsigned available_vectors(Vectors vectors[static 3]) {
     return count;
 }
 
-bool scene_assemble(const Scene *scene, Module *module, Error *error) {
-    Text text = {0};
-    append(&text, ".kernel probe\n%s\n.end\n", scene->text);
-    for (char *bar = text.items; (bar = strchr(bar, '|'));)
-        *bar = '\n';
-    bool assembled = assemble("probe.wave", text.items, text.count, module, error);
-    free(text.items);
-    return assembled;
-}
-
-static void copy_region(Outcome *outcome, Region region) {
-    uint8_t *bytes = allocate(region.size, 1);
-    if (region.bytes)
-        memcpy(bytes, region.bytes, region.size);
-    region.bytes = bytes;
-    outcome->regions[outcome->region_count++] = region;
-}
-
-Launch scene_launch(const Scene *scene, const Module *module, Outcome *outcome) {
-    for (size_t i = 0; i < MAX_REGIONS && scene->regions[i].size; i++)
-        copy_region(outcome, scene->regions[i]);
-    if (outcome->region_count == 0)
-        copy_region(outcome, (Region){.size = DEFAULT_MEMORY_BYTES});
-    Launch launch = {.module = module,
-                     .kernel = &module->kernels.items[0],
-                     .wave_width = scene->wave_width,
-                     .local_bytes = scene->local_bytes,
-                     .regions = outcome->regions,
-                     .region_count = outcome->region_count,
-                     .max_instructions = scene->max_instructions};
-    for (unsigned axis = 0; axis < 3; axis++) {
-        launch.grid[axis] = scene->grid[axis] ?: 1;
-        launch.workgroup[axis] = scene->workgroup[axis] ?: scene->workgroup[0] != 0;
+Launch outcome_launch(const Scene *scene, const Module *module, Outcome *outcome) {
+    Launch launch = scene_launch(scene, module);
+    memcpy(outcome->regions, scene->regions, sizeof outcome->regions);
+    outcome->regions[0].size = scene->regions[0].size ?: DEFAULT_MEMORY_BYTES;
+    launch.regions = outcome->regions;
+    outcome->region_count = launch.region_count = launch.region_count ?: 1;
+    for (size_t i = 0; i < launch.region_count; i++) {
+        outcome->regions[i].bytes = allocate(outcome->regions[i].size, 1);
+        if (scene->regions[i].bytes)
+            memcpy(outcome->regions[i].bytes, scene->regions[i].bytes, scene->regions[i].size);
     }
-    memcpy(launch.arguments, scene->arguments, sizeof launch.arguments);
     outcome->registers = launch.kernel->registers;
     return launch;
 }
@@ -137,7 +97,7 @@ Outcome run_once(const Scene *scene, Setup setup) {
         ck_abort_msg("%s", outcome.error.message);
     Observer observer = {
         .context = &outcome, .instruction = watch_instruction, .wave_finished = record_wave};
-    Launch launch = scene_launch(scene, &module, &outcome);
+    Launch launch = outcome_launch(scene, &module, &outcome);
     launch.vectors = setup.vectors;
     launch.threads = setup.threads;
     launch.observer = setup.observed ? &observer : NULL;

@@ -2,23 +2,10 @@
 #ifndef TESTS_EMU_HARNESS_H
 #define TESTS_EMU_HARNESS_H
 
-#include "emu/emu.h"
+#include "conformance/fuzz/scene.h"
 
-enum { MAX_REGIONS = 48, DEFAULT_MEMORY_BYTES = 65536, MAX_RECORDED_THREADS = 8192 };
-
-// A launch and its inputs, which no run changes.
-typedef struct {
-    // What stands between `.kernel probe` and `.end`. A bar ends a line, as a newline does.
-    const char *text;
-    uint32_t grid[3];      // a 0 stands for 1
-    uint32_t workgroup[3]; // likewise, unless all are 0
-    uint32_t wave_width, local_bytes;
-    uint32_t arguments[MAX_REGISTERS];
-    uint64_t max_instructions;
-    // They end at the first without a size, and hold zeros where they have no bytes. With none,
-    // there are DEFAULT_MEMORY_BYTES at address 0.
-    Region regions[MAX_REGIONS];
-} Scene;
+// A scene with no regions gets DEFAULT_MEMORY_BYTES at address 0.
+enum { DEFAULT_MEMORY_BYTES = 65536, MAX_RECORDED_THREADS = 8192 };
 
 // The choices that change no result.
 typedef struct {
@@ -40,16 +27,13 @@ typedef struct {
     unsigned registers;
 } Outcome;
 
-typedef ARRAY(char) Text;
-void append(Text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void *allocate(size_t count, size_t size);
 
 // Gives the vector widths that this CPU has, and their number.
 unsigned available_vectors(Vectors vectors[static 3]);
 
-bool scene_assemble(const Scene *scene, Module *module, Error *error);
 // Gives the outcome its own copy of the scene's memory, and returns a launch on that copy.
-Launch scene_launch(const Scene *scene, const Module *module, Outcome *outcome);
+Launch outcome_launch(const Scene *scene, const Module *module, Outcome *outcome);
 void outcome_record(Outcome *outcome, const uint32_t *registers, uint32_t predicates);
 // Notes what an observer sees as a wave reaches an instruction. `value` is the register that
 // sighted_register() names, in the lowest active lane.

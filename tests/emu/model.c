@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "conformance/fuzz/format.h"
 #include "tests/emu/apply.h"
 #include "tests/emu/model_state.h"
 
@@ -102,21 +103,25 @@ static uint32_t special(const Model *model, unsigned thread, Special which) {
     }
 }
 
-static void multiply_fragments(Fragment a, Fragment b, Fragment c) {
+static void multiply_fragments(Model *model, Fragment a, Fragment b, Fragment c) {
     for (unsigned row = 0; row < FRAGMENT_SIDE; row++)
         for (unsigned column = 0; column < FRAGMENT_SIDE; column++)
             for (unsigned k = 0; k < FRAGMENT_SIDE; k++)
-                c[row][column] = model_binary(OP_fadd, c[row][column],
-                                              model_binary(OP_fmul, a[row][k], b[k][column]));
+                c[row][column] = (uint32_t)model_result(
+                    model, TYPE_F32,
+                    model_binary(OP_fadd, c[row][column],
+                                 model_binary(OP_fmul, a[row][k], b[k][column])));
 }
 
-static void compute(Thread *thread, const Instruction *instruction) {
+static void compute(Model *model, Thread *thread, const Instruction *instruction) {
     const uint32_t *operands = instruction->operands;
     Sources sources = {0};
     for (unsigned i = 0; i < source_count(instruction->op); i++)
         memcpy(&sources.at[i], &thread->registers[operands[i + 1]],
                sizeof(uint32_t) * operand_registers(instruction, i + 1));
     uint64_t result = model_lane(instruction->op, sources);
+    if (is_float_arithmetic(instruction->op))
+        result = model_result(model, isa_ops[instruction->op].operands[0].type, result);
     if (isa_ops[instruction->op].form == FORM_COMPARE)
         thread->predicates[operands[0]] = result;
     else
@@ -136,14 +141,15 @@ static void step_thread(Model *model, const Instruction *instruction, unsigned i
         r[operands[0]] = r[operands[predicate_holds(thread, operands[1]) ? 2 : 3]];
         break;
     case OP_mma_compute:
-        multiply_fragments(thread->a[operands[0]], thread->b[operands[1]], thread->c[operands[2]]);
+        multiply_fragments(model, thread->a[operands[0]], thread->b[operands[1]],
+                           thread->c[operands[2]]);
         break;
     case OP_fence_acquire:
     case OP_fence_release:
     case OP_fence_acq_rel:
     case OP_wait:
     case OP_nop: break;
-    default: compute(thread, instruction);
+    default: compute(model, thread, instruction);
     }
 }
 
@@ -157,10 +163,15 @@ static void run_routine(Model *model, const Instruction *instruction, const Thre
           results);
     for (unsigned i = 0; i < model->thread_count; i++)
         if (executing->has[i])
-            model->threads[i].registers[instruction->operands[0]] = (uint32_t)results[i];
+            model->threads[i].registers[instruction->operands[0]] =
+                (uint32_t)model_result(model, TYPE_F32, results[i]);
 }
 
 static void pass_barrier(Model *model, const Threads *executing) {
+    if (model->choices & OTHER_ORDER) {
+        model_wait_for_half(model);
+        return;
+    }
     for (unsigned i = 0; i < model->thread_count; i++)
         if (!executing->has[i] && !model->threads[i].halted)
             model_stop(model, STATUS_BAD_INPUT, "");
@@ -270,6 +281,10 @@ static const Instruction *run_block(Model *model, const Instruction *next, Threa
     return next;
 }
 
+static void run_kernel(Model *model, Threads *active) {
+    run_function(model, 0, active, NULL);
+}
+
 static void run_workgroup(Model *model) {
     Threads active = {0};
     for (unsigned i = 0; i < model->thread_count; i++) {
@@ -278,13 +293,17 @@ static void run_workgroup(Model *model) {
         memcpy(model->threads[i].registers, model->launch.arguments,
                sizeof model->launch.arguments);
     }
-    memset(model->local, 0, model->launch.local_bytes);
+    for (uint32_t i = 0; i < model->launch.local_bytes; i++)
+        model->local[i] = model->choices & OTHER_LOCAL ? (uint8_t)random_bits(&model->noise) : 0;
     model->instructions = 0;
     model->phase++;
     Stats *stats = &model->outcome->stats;
     stats->workgroups++;
     stats->waves += waves_with(model, &active);
-    run_function(model, 0, &active, NULL);
+    if (model->choices & OTHER_ORDER)
+        model_run_halves(model, run_kernel);
+    else
+        run_kernel(model, &active);
     stats->instructions += model->instructions;
 
     for (unsigned i = 0; i < model->thread_count; i++) {
@@ -295,15 +314,17 @@ static void run_workgroup(Model *model) {
     }
 }
 
-Outcome model_run(const Scene *scene, uint64_t *longest) {
-    Outcome outcome = {.observed = true, .counted = true};
+static Outcome run_scene(const Scene *scene, unsigned choices, uint64_t *longest) {
+    Outcome outcome = {.observed = !choices, .counted = !choices};
     Module module;
     *longest = 0;
     if (!scene_assemble(scene, &module, &outcome.error)) {
         outcome.error.status = STATUS_USAGE;
         return outcome;
     }
-    Model model = {.launch = scene_launch(scene, &module, &outcome), .outcome = &outcome};
+    Model model = {.launch = outcome_launch(scene, &module, &outcome),
+                   .outcome = &outcome,
+                   .choices = choices};
     const uint32_t *grid = model.launch.grid, *workgroup = model.launch.workgroup;
     model.thread_count = workgroup[0] * workgroup[1] * workgroup[2];
     model.threads = allocate(model.thread_count, sizeof(Thread));
@@ -312,8 +333,9 @@ Outcome model_run(const Scene *scene, uint64_t *longest) {
     for (size_t i = 0; i < outcome.region_count; i++)
         model.histories[i] = allocate(outcome.regions[i].size, sizeof(History));
 
-    for (; model.workgroup < grid[0] * grid[1] * grid[2] && !model_stopped(&model);
-         model.workgroup++) {
+    uint32_t count = grid[0] * grid[1] * grid[2];
+    for (uint32_t i = 0; i < count && !model_stopped(&model); i++) {
+        model.workgroup = choices & OTHER_ORDER ? count - 1 - i : i;
         run_workgroup(&model);
         *longest = model.instructions > *longest ? model.instructions : *longest;
     }
@@ -325,4 +347,13 @@ Outcome model_run(const Scene *scene, uint64_t *longest) {
     free(model.threads);
     module_free(&module);
     return outcome;
+}
+
+Outcome model_run(const Scene *scene, uint64_t *longest) {
+    return run_scene(scene, 0, longest);
+}
+
+Outcome model_run_otherwise(const Scene *scene, unsigned choices) {
+    uint64_t longest;
+    return run_scene(scene, choices, &longest);
 }

@@ -96,7 +96,8 @@ static void run_wave(Model *model, const Instruction *instruction, const Threads
         if (info->form == FORM_VOTE)
             threads[lane].predicates[operands[0]] = result;
         else
-            threads[lane].registers[operands[0]] = result;
+            threads[lane].registers[operands[0]] =
+                (uint32_t)model_result(model, info->operands[0].type, result);
     }
 }
 

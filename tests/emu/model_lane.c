@@ -3,7 +3,7 @@
 #include <mpfr.h>
 #include <stdlib.h>
 
-#include "tests/emu/format.h"
+#include "conformance/fuzz/format.h"
 
 #define EXACT(name) MPFR_DECL_INIT(name, 64)
 

@@ -24,6 +24,8 @@ static bool joins_safely(Users *users, unsigned who, Kind kind) {
 
 static void remember(const Access *access, History *history, Kind kind) {
     Model *model = access->model;
+    if (model->choices & OTHER_ORDER) // two halves would seem to race in a store that they share
+        return;
     if (history->phase != model->phase)
         history->threads = (Users){0};
     history->phase = model->phase;
@@ -102,7 +104,9 @@ static void atomic(const Access *access, uint64_t address, const Instruction *in
     if (!word)
         return;
     uint32_t old = *word;
-    *word = atomic_result(instruction->op, old, registers[operands[2]], registers[operands[3]]);
+    *word = (uint32_t)model_result(
+        access->model, isa_ops[instruction->op].operands[0].type,
+        atomic_result(instruction->op, old, registers[operands[2]], registers[operands[3]]));
     if (operands[0] != 0)
         registers[operands[0]] = old;
 }
@@ -137,7 +141,8 @@ void model_access(Model *model, const Instruction *instruction, const Threads *e
                   info->operands[0].kind == OPERAND_DEVICE_ADDRESS;
     Operand place = info->operands[stores ? 0 : 1];
     const Thread *before = NULL;
-    for (unsigned i = 0; i < model->thread_count; i++) {
+    for (unsigned turn = 0; turn < model->thread_count; turn++) {
+        unsigned i = model->choices & OTHER_ORDER ? model->thread_count - 1 - turn : turn;
         if (!executing->has[i])
             continue;
         Thread *thread = &model->threads[i];

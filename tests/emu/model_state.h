@@ -2,6 +2,10 @@
 #ifndef TESTS_EMU_MODEL_STATE_H
 #define TESTS_EMU_MODEL_STATE_H
 
+#include <semaphore.h>
+
+#include "conformance/fuzz/generate.h"
+#include "conformance/fuzz/random.h"
 #include "tests/emu/model.h"
 
 typedef struct {
@@ -14,7 +18,7 @@ typedef struct {
     uint32_t registers[MAX_REGISTERS];
     bool predicates[PREDICATE_COUNT];
     bool halted;
-    Fragment a[MODEL_FRAGMENTS], b[MODEL_FRAGMENTS], c[MODEL_FRAGMENTS];
+    Fragment a[GENERATED_FRAGMENTS], b[GENERATED_FRAGMENTS], c[GENERATED_FRAGMENTS];
 } Thread;
 
 // Who has touched a byte, and how. Those who share one may only all read, or all be atomic.
@@ -41,6 +45,13 @@ typedef struct {
     Thread *threads;
     uint8_t *local;
     History *local_history;
+
+    unsigned choices;
+    Random noise;
+    // With OTHER_ORDER, the even and the odd waves are two halves that take turns.
+    unsigned half;
+    sem_t turns[2];
+    bool finished[2];
 } Model;
 
 static inline bool model_stopped(const Model *model) {
@@ -56,6 +67,13 @@ static inline bool predicate_holds(const Thread *thread, uint32_t predicate) {
     bool value = predicate & PREDICATE_TRUE || thread->predicates[predicate & PREDICATE_NUMBER];
     return value != (bool)(predicate & PREDICATE_NOT);
 }
+
+// What a target may give in place of these bits, which arithmetic of this type gave.
+uint64_t model_result(Model *model, Type type, uint64_t bits);
+// Calls `run` for the odd waves and for the even ones, one at a time, until both have returned.
+void model_run_halves(Model *model, void (*run)(Model *model, Threads *active));
+// At a barrier: returns when the other half has reached it too, or finished.
+void model_wait_for_half(Model *model);
 
 // Loads, stores, atomics and fragment moves.
 void model_access(Model *model, const Instruction *instruction, const Threads *executing);

@@ -7,10 +7,10 @@
 #include <xmmintrin.h>
 #endif
 
+#include "conformance/fuzz/format.h"
+#include "conformance/fuzz/random.h"
 #include "tests/emu/apply.h"
-#include "tests/emu/format.h"
 #include "tests/emu/harness.h"
-#include "tests/emu/random.h"
 #include "tests/suite.h"
 
 enum { RANDOM_ROWS = 4096, MAX_ROWS = EDGE_COUNT * EDGE_COUNT * EDGE_COUNT + RANDOM_ROWS };

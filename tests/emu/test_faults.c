@@ -378,7 +378,7 @@ START_TEST(observer_can_end_the_run) {
     Module module;
     Outcome outcome = {0};
     ck_assert(scene_assemble(&scene, &module, &outcome.error));
-    Launch launch = scene_launch(&scene, &module, &outcome);
+    Launch launch = outcome_launch(&scene, &module, &outcome);
     int patience = _i;
     launch.observer =
         &(Observer){.context = &patience, .instruction = give_up_at, .wave_finished = give_up};

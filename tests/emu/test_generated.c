@@ -1,4 +1,5 @@
-// Generated kernels must give the model's memory, registers and counts, however they are run.
+// Generated kernels must give the model's memory, registers and counts, however they are run. One
+// seed in four also gives a portable kernel, whose memory no other choice of a target may change.
 //
 // WAVE_TEST_KERNELS=SEED:COUNT chooses other kernels, or more. One that fails is shrunk and
 // printed with its seed, and SEED:1 runs it again.
@@ -9,11 +10,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "tests/emu/generate.h"
+#include "conformance/fuzz/fairness.h"
+#include "conformance/fuzz/generate.h"
+#include "conformance/fuzz/shrink.h"
 #include "tests/emu/model.h"
+#include "tests/emu/recipes.h"
 #include "tests/suite.h"
 
-enum { DEFAULT_COUNT = 300, BATCH = 25, HANG_SECONDS = 120, DELAY_STEPS = 200000 };
+enum { DEFAULT_COUNT = 300, BATCH = 25, HANG_SECONDS = 120, PORTABLE_EVERY = 4 };
 
 // Its status is STATUS_OK for agreement, STATUS_USAGE if the model has no outcome to compare
 // with, and STATUS_BAD_INPUT for a difference. It is shared with the process that finds out.
@@ -57,7 +61,7 @@ static bool limit_is_exact(Scene scene, uint64_t longest, Outcome *expected) {
 
 // Threads start only when a run lasts, so this makes it last.
 static bool threads_agree(Scene scene, unsigned delay_argument, Outcome *expected) {
-    scene.arguments[delay_argument] = DELAY_STEPS / (scene.grid[0] * scene.grid[1] * scene.grid[2]);
+    prolong(&scene, delay_argument);
     return run_agrees(&scene, (Setup){.threads = 3}, expected);
 }
 
@@ -94,66 +98,28 @@ static Status judge(const Generated *generated) {
     return verdict->status;
 }
 
-static const char *skip_lines(const char *text, unsigned count) {
-    for (; count > 0 && *text; count--)
-        text = strchr(text, '\n') + 1;
-    return text;
-}
-
-// Drops the lines from `start` to `end`, and from `also` to the end of that line, if the kernel
-// still fails without them.
-static bool try_without(Generated *generated, const char *start, const char *end,
-                        const char *also) {
-    const char *old = generated->scene.text;
-    Text text = {0};
-    append(&text, "%.*s%.*s%s", (int)(start - old), old, (int)(also - end), end,
-           skip_lines(also, 1));
-    generated->scene.text = text.items;
-    bool fails = judge(generated) == STATUS_BAD_INPUT;
-    generated->scene.text = fails ? text.items : old;
-    free(fails ? (char *)old : text.items);
-    return fails;
-}
-
-// The next line that is indented no deeper than this one, and so closes its block.
-static const char *closing_line(const char *line) {
-    const char *next = skip_lines(line, 1);
-    while (strspn(next, " ") > strspn(line, " "))
-        next = skip_lines(next, 1);
-    return next;
-}
-
-static bool shrink_once(Generated *generated, unsigned span) {
-    bool shrunk = false;
-    for (unsigned number = 2;;) { // the directives stay
-        const char *line = skip_lines(generated->scene.text, number),
-                   *next = skip_lines(line, span);
-        if (!*line)
-            return shrunk;
-        const char *close = closing_line(line);
-        bool opens =
-            span == 1 && *line == ' ' && strncmp(close + strspn(close, " "), "end", 3) == 0;
-        if (try_without(generated, line, next, strchr(line, '\0')) ||
-            (opens && (try_without(generated, line, close, close) ||
-                       try_without(generated, line, next, close))))
-            shrunk = true;
-        else
-            number += (span + 1) / 2;
+static bool find_failure(void *context, const Scene *candidates, size_t count, size_t *first,
+                         Error *error) {
+    (void)error;
+    Generated generated = *(const Generated *)context;
+    for (*first = 0; *first < count; ++*first) {
+        generated.scene = candidates[*first];
+        if (judge(&generated) == STATUS_BAD_INPUT)
+            break;
     }
+    return true;
 }
 
-static void shrink(Generated *generated) {
+static void shrink_failure(Generated *generated) {
     // Half an idle loop would no longer be idle, so the loop stays only if it is needed.
-    unsigned delay_argument = generated->delay_argument;
-    generated->delay_argument = 0;
-    if (judge(generated) != STATUS_BAD_INPUT) {
-        generated->delay_argument = delay_argument;
+    Generated prompt = *generated;
+    prompt.delay_argument = 0;
+    if (judge(&prompt) != STATUS_BAD_INPUT)
         return;
-    }
-    for (unsigned span = 32; span > 1; span /= 2)
-        shrink_once(generated, span);
-    while (shrink_once(generated, 1))
-        continue;
+    generated->delay_argument = 0;
+    Error error;
+    Judge model = {.find_failure = find_failure, .context = &prompt, .batch_size = 1};
+    ck_assert_msg(shrink(&generated->scene, &model, &error), "%s", error.message);
 }
 
 static void report(uint64_t seed, const Scene *scene) {
@@ -171,22 +137,84 @@ static void report(uint64_t seed, const Scene *scene) {
     free(text.items);
 }
 
+static void expect_agreement(uint64_t seed, Generated *generated) {
+    Status status = judge(generated);
+    if (status == STATUS_BAD_INPUT) {
+        shrink_failure(generated);
+        judge(generated);
+    }
+    bool passed = status == STATUS_OK || (status == STATUS_USAGE && generated->careless &&
+                                          strstr(verdict->message, "race"));
+    if (!passed)
+        report(seed, &generated->scene);
+    ck_assert_msg(passed, "seed %" PRIu64 ": %s", seed, verdict->message);
+}
+
+static bool choices_change_nothing(const Scene *scene, unsigned choices) {
+    Setup setup = {.threads = 1};
+    Outcome usual = run_once(scene, setup), other = model_run_otherwise(scene, choices);
+    bool same = outcomes_agree(&usual, &other, setup, verdict);
+    outcome_free(&usual);
+    outcome_free(&other);
+    return same;
+}
+
+static void expect_portable(uint64_t seed, const Scene *scene) {
+    bool passed =
+        choices_change_nothing(scene, OTHER_CHOICES) && check_fairness(scene, true, verdict);
+    if (!passed)
+        report(seed, scene);
+    ck_assert_msg(passed, "seed %" PRIu64 " is not portable: %s", seed, verdict->message);
+}
+
 START_TEST(generated_kernels_agree_with_the_model) {
     for (uint64_t i = (uint64_t)_i * BATCH; i < ((uint64_t)_i + 1) * BATCH && i < kernel_count;
          i++) {
-        Generated generated = generate(first_seed + i);
-        Status status = judge(&generated);
-        if (status == STATUS_BAD_INPUT) {
-            shrink(&generated);
-            judge(&generated);
-        }
-        bool passed = status == STATUS_OK || (status == STATUS_USAGE && generated.careless &&
-                                              strstr(verdict->message, "race"));
-        if (!passed)
-            report(first_seed + i, &generated.scene);
-        generated_free(&generated);
-        ck_assert_msg(passed, "seed %" PRIu64 ": %s", first_seed + i, verdict->message);
+        uint64_t seed = first_seed + i;
+        Generated generated = must_generate(FOR_TESTS, seed);
+        expect_agreement(seed, &generated);
+        scene_free(&generated.scene);
+        if (seed % PORTABLE_EVERY != 0)
+            continue;
+        generated = must_generate(seed / PORTABLE_EVERY % 3 ? FOR_FULL : FOR_LEAST, seed);
+        expect_portable(seed, &generated.scene);
+        scene_free(&generated.scene);
     }
+}
+END_TEST
+
+// Each kernel is race-free but rests on one open choice, which the model and the check must see.
+START_TEST(what_is_not_portable_shows) {
+#define KEEP "| device_store_u32 r23, r1"
+    static const struct {
+        const char *text;
+        unsigned choice;
+        const char *why;
+    } kernels[] = {
+        {PROLOGUE "mov_imm r2, 256 | atomic_add r1, r2, r25, .device" KEEP, OTHER_ORDER, "order"},
+        {PROLOGUE "mov_imm r2, 256 | atomic_exchange r2, r21, .device", OTHER_ORDER, "order"},
+        {PROLOGUE "mov_imm r2, 256 | atomic_add r2, r25, .device | atomic_or r2, r26, .device",
+         OTHER_ORDER, "order"},
+        {PROLOGUE "local_load_u32 r1, r24" KEEP, OTHER_LOCAL, "nothing wrote"},
+        {PROLOGUE "fdiv r1, r24, r24" KEEP, OTHER_NANS, "NaN"},
+        {PROLOGUE "fdiv r1, r24, r24 | fneg r1, r1 | shr r1, r1, r25" KEEP, OTHER_NANS, "NaN"},
+        {PROLOGUE "ddiv r1, r4, r4" KEEP, OTHER_NANS, "NaN"},
+        {PROLOGUE "mov_imm r1, 0x7c000000 | hmul2 r1, r1, r24" KEEP, OTHER_NANS, "NaN"},
+        {PROLOGUE "mov_imm r1, 0x7fc00000 | wave_reduce_fadd r1, r1" KEEP, OTHER_NANS, "NaN"},
+        {PROLOGUE "mov_imm r1, 0x7fc00000 | atomic_fadd r23, r1, .device", OTHER_NANS, "NaN"}};
+    Scene scene = {kernels[_i].text,
+                   {2},
+                   {8},
+                   .wave_width = 4,
+                   .local_bytes = 64,
+                   .max_instructions = 999,
+                   .regions = {{.size = 512}}};
+    ck_assert(choices_change_nothing(&scene, OTHER_CHOICES & ~kernels[_i].choice));
+    ck_assert(!choices_change_nothing(&scene, kernels[_i].choice));
+    Error error;
+    ck_assert_msg(check_fairness(&scene, false, &error), "%s", error.message);
+    ck_assert(!check_fairness(&scene, true, &error));
+    ck_assert_ptr_nonnull(strstr(error.message, kernels[_i].why));
 }
 END_TEST
 
@@ -197,12 +225,20 @@ START_TEST(model_refuses_what_has_no_one_outcome) {
         PROLOGUE "imul r1, r20, r26 | local_store_u32 r1, r20 | local_load_u8 r1, r25",
         PROLOGUE "barrier | imul r1, r20, r26 | device_store_u32 r1, r21",
         PROLOGUE "atomic_add r24, r25, .device | device_load_u32 r1, r24", "loop | endloop"};
-    Scene scene = {kernels[_i],           {2}, {8}, .wave_width = 4, .local_bytes = 64,
-                   .max_instructions = 99};
+    Scene scene = {kernels[_i],
+                   {2},
+                   {8},
+                   .wave_width = 4,
+                   .local_bytes = 64,
+                   .max_instructions = 99,
+                   .regions = {{.size = 512}}};
     uint64_t longest;
     Outcome outcome = model_run(&scene, &longest);
     ck_assert_int_eq(outcome.error.status, STATUS_USAGE);
     ck_assert_ptr_nonnull(strstr(outcome.error.message, _i < 4 ? "race" : "too long"));
+    Error error;
+    ck_assert(!check_fairness(&scene, false, &error));
+    ck_assert_ptr_nonnull(strstr(error.message, _i < 4 ? "order of threads" : "limit"));
     outcome_free(&outcome);
 }
 END_TEST
@@ -225,5 +261,6 @@ int main(void) {
     tcase_add_loop_test(cases, generated_kernels_agree_with_the_model, 0,
                         (int)((kernel_count + BATCH - 1) / BATCH));
     tcase_add_loop_test(cases, model_refuses_what_has_no_one_outcome, 0, 5);
+    tcase_add_loop_test(cases, what_is_not_portable_shows, 0, 10);
     return run_suite("generated", cases);
 }

@@ -366,7 +366,7 @@ START_TEST(progress_counts_every_workgroup) {
     Module module;
     Outcome outcome = {0};
     ck_assert(scene_assemble(&scene, &module, &outcome.error));
-    Launch launch = scene_launch(&scene, &module, &outcome);
+    Launch launch = outcome_launch(&scene, &module, &outcome);
     _Atomic uint64_t finished = 0;
     launch.finished_workgroups = &finished;
     launch.threads = (unsigned)_i;

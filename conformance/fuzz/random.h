@@ -1,6 +1,7 @@
 // Seeded random numbers, and operands that lean toward the edges of their type.
-#ifndef TESTS_EMU_RANDOM_H
-#define TESTS_EMU_RANDOM_H
+// C leaves the order of operands and arguments open, so no expression may draw in two of them.
+#ifndef CONFORMANCE_FUZZ_RANDOM_H
+#define CONFORMANCE_FUZZ_RANDOM_H
 
 #include "spec/isa.h"
 #include "support/array.h"

@@ -1,23 +1,24 @@
 // What the parts of the kernel generator share. A statement is a few instructions that are safe
 // whatever the pool of registers holds, and leave anything there.
-#ifndef TESTS_EMU_GENERATE_STATE_H
-#define TESTS_EMU_GENERATE_STATE_H
+#ifndef CONFORMANCE_FUZZ_GENERATE_STATE_H
+#define CONFORMANCE_FUZZ_GENERATE_STATE_H
 
-#include "tests/emu/generate.h"
-#include "tests/emu/random.h"
+#include "conformance/fuzz/generate.h"
+#include "conformance/fuzz/random.h"
 
 enum { MAX_LOOPS = 3, MAX_FUNCTIONS = 3, MAX_POOL = 24, PLANES = 4, TABLES = 3 };
 
-// The registers outside the pool.
+// The registers outside the pool. Those between it and these are spare: a statement that the pool
+// has no room for takes them.
 enum {
-    R_SPARE = MAX_POOL, // for a statement that the pool has no room for
-    R_THREAD = R_SPARE + 32,
+    R_THREAD = 44,
     R_WORKGROUP,
     R_GLOBAL,
     R_ARGUMENT,
     R_DELAY,
-    R_LOOPS, // a counter and a limit for each depth in each function
-    R_CONSTANTS = R_LOOPS + 2 * MAX_LOOPS * (MAX_FUNCTIONS + 1),
+    R_TESTED, // these two hold what no other statement may read
+    R_HELD,
+    R_FREE, // from here on: loop counters and constants, as they are needed
 };
 
 // A register, and the most that it can hold.
@@ -41,6 +42,7 @@ typedef struct {
     unsigned depth, loops;
     unsigned repeats; // the most times that it runs
     Index counters[MAX_LOOPS];
+    bool in_loop;          // also one that has no counter
     bool converged;        // every thread that has not halted is here
     bool uniform_loop;     // the innermost loop must be left by all threads together
     bool uniform_function; // and so must the function
@@ -49,17 +51,26 @@ typedef struct {
 
 typedef struct {
     Random random;
+    const Recipe *recipe;
+    bool portable;
+    bool offered[OP_COUNT];
+    bool overflowed; // a statement ran out of registers, so the kernel is of no use
     Generated *result;
     Text text;
     Context at;
     uint32_t threads, workgroups;
     unsigned cost, budget; // instructions that a thread may run
+    unsigned deepest;      // the nesting that this function reaches, calls included
 
     unsigned pool, recent;
-    uint64_t claimed; // by the current statement
+    uint64_t claimed;   // by the current statement
+    unsigned registers; // in use
+    Text hoisted;       // sets constants at the start of the kernel
+    struct {
+        unsigned number;
+        uint32_t value;
+    } constants[MAX_REGISTERS];
     unsigned constant_count;
-    Text hoisted; // sets constants at the start of the kernel
-    uint32_t values[MAX_REGISTERS - R_CONSTANTS];
 
     Op sole_atomic; // if not 0, every device atomic is this one, and returns nothing
     bool ordered;   // results may depend on the emulator's order of atomics
@@ -69,7 +80,8 @@ typedef struct {
     uint32_t local_bytes;
 
     struct {
-        unsigned cost;
+        unsigned cost, depth;
+        unsigned counters[MAX_LOOPS]; // each followed by its limit; 0 until first used
         bool uniform;
     } functions[MAX_FUNCTIONS + 1];
 } Generator;
@@ -96,6 +108,11 @@ Predicate comparison(Generator *g, const char *mnemonic, unsigned left, unsigned
 Index bounded_index(Generator *g);
 unsigned wild_index(Generator *g);
 
+// In a portable kernel, gives a NaN of this type in the register fixed bits.
+void make_canonical(Generator *g, unsigned number, Type type);
+
+void write_block(Generator *g, unsigned statements);
+
 void arithmetic_statement(Generator *g);
 void index_statement(Generator *g);
 void move_statement(Generator *g);
@@ -108,18 +125,35 @@ void split_statement(Generator *g);
 void exchange_statement(Generator *g);
 void leader_statement(Generator *g);
 void fragment_statement(Generator *g);
+// Copies words of local memory to where they show.
+void keep_local_memory(Generator *g);
+// Fills local memory, once its size is known.
+void initialise_local_memory(Generator *g);
 Op commuting_atomic(Generator *g);
 // Stores a register where nothing overwrites it.
 void keep(Generator *g, unsigned number);
-void finish_memory(Generator *g);
+// False if memory runs out.
+bool finish_memory(Generator *g);
 
-static inline Op any_op_between(Generator *g, Op first, Op last) {
-    return (Op)(first + below(&g->random, last - first + 1));
+// One that the target offers, of those in the table that `fits`, or of those listed.
+Op any_op(Generator *g, bool (*fits)(const OpInfo *info));
+Op any_op_of(Generator *g, const Op *ops, uint32_t count);
+#define PICK_OP(g, array) any_op_of(g, array, COUNT_OF(array))
+
+static inline uint64_t query(const Generator *g, Query which) {
+    return g->recipe->target.queries[which];
 }
 
-// A fence or an atomic's result in a loop looks like waiting, and changes the order of the waves.
+// Version 1 has no @p0, no negated or missing operand and no 64-bit address.
+static inline bool is_extended(const Generator *g) {
+    return g->recipe->target.wbin_version > 1;
+}
+
+// A fence or an atomic's result in a loop looks like waiting. That changes the order of the
+// emulator's waves, and a target without progress may refuse it.
 static inline bool may_seem_to_wait(const Generator *g) {
-    return !g->ordered || (g->at.loops == 0 && g->at.function == 0);
+    return (!g->ordered && query(g, QUERY_CAP_WAVE_PROGRESS)) ||
+           (!g->at.in_loop && g->at.function == 0);
 }
 
 static inline bool slips(Generator *g) {

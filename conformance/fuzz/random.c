@@ -1,6 +1,6 @@
-#include "tests/emu/random.h"
+#include "conformance/fuzz/random.h"
 
-#include "tests/emu/format.h"
+#include "conformance/fuzz/format.h"
 
 // SplitMix64.
 uint64_t random_bits(Random *random) {
@@ -33,7 +33,8 @@ uint64_t edge_operand(Type type, unsigned index) {
 
 // Few significant bits, give or take one in the last place: at or beside a tie once rounded.
 static uint64_t near_tie(Random *random, int bits) {
-    uint64_t value = (random_bits(random) | 1) << below(random, (uint32_t)bits);
+    uint64_t value = random_bits(random) | 1;
+    value <<= below(random, (uint32_t)bits);
     return value + below(random, 3) - 1;
 }
 
@@ -52,12 +53,13 @@ static uint64_t random_float(Random *random, Format f) {
 }
 
 static uint32_t random_integer(Random *random) {
+    uint32_t place = below(random, 32);
     switch (below(random, 6)) {
     case 0: return (uint32_t)edge_operand(TYPE_U32, below(random, EDGE_COUNT));
     case 1: return below(random, 80) - 10;
-    case 2: return (1U << below(random, 32)) + below(random, 3) - 1;
+    case 2: return (1U << place) + below(random, 3) - 1;
     case 3: return (uint32_t)near_tie(random, 32);
-    case 4: return (uint32_t)random_bits(random) >> below(random, 32);
+    case 4: return (uint32_t)random_bits(random) >> place;
     default: return (uint32_t)random_bits(random);
     }
 }
