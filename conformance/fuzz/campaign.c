@@ -27,6 +27,7 @@ typedef struct {
     uint64_t first_seed;
     size_t count;
     Case cases[ROUND];
+    CaseResult *results[MAX_SETUPS];
     atomic_size_t next; // to be made
     atomic_bool failed;
     Error error;
@@ -202,11 +203,11 @@ static bool report_shrunk(const Round *round, Finding finding, const Case *whole
 }
 
 // A failure in any run outweighs a skip, and that a pass.
-static bool settle(const Round *round, const Run *runs, size_t index, Error *error) {
+static bool settle(const Round *round, size_t index, Error *error) {
     Campaign *campaign = round->campaign;
     Finding finding = {.seed = round->first_seed + index, .verdict = VERDICT_PASS};
     for (unsigned i = 0; i < round->setup_count && finding.verdict != VERDICT_FAIL; i++) {
-        const CaseResult *result = &runs[i].results[index];
+        const CaseResult *result = &round->results[i][index];
         if (result->verdict != VERDICT_PASS)
             finding = (Finding){finding.seed, result->verdict, result->message ?: "",
                                 &round->setups[i], NULL};
@@ -230,23 +231,25 @@ static void note_result(void *context, size_t index) {
 }
 
 static bool run_round(Round *round, Error *error) {
-    Run runs[MAX_SETUPS] = {0};
     bool ok = fill_round(round, error);
     for (unsigned i = 0; ok && i < round->setup_count; i++) {
         round->setups_done = i;
-        runs[i] = round->campaign->run;
-        runs[i].options = round->setups[i];
-        runs[i].on_result = note_result;
-        runs[i].context = round;
-        ok = run_cases(&runs[i], round->cases, round->count, error);
+        Run run = round->campaign->run;
+        run.options = round->setups[i];
+        run.on_result = note_result;
+        run.context = round;
+        ok = run_cases(&run, round->cases, round->count, error);
+        round->results[i] = run.results;
     }
     for (size_t i = 0; i < round->count; i++) {
-        ok = ok && settle(round, runs, i, error);
+        ok = ok && settle(round, i, error);
         case_free(&round->cases[i]);
         round->cases[i] = (Case){0};
     }
-    for (unsigned i = 0; i < MAX_SETUPS; i++)
-        run_free(&runs[i]);
+    for (unsigned i = 0; i < MAX_SETUPS; i++) {
+        run_free(&(Run){.count = round->count, .results = round->results[i]});
+        round->results[i] = NULL;
+    }
     return ok;
 }
 

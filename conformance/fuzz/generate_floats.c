@@ -15,8 +15,8 @@ static const char *conversion(Type to, Type from) {
 static void replace_nan(Generator *g, unsigned number, Type type, unsigned tested) {
     Predicate p = comparison(g, "fcmp_unord", tested, tested);
     uint64_t nan = format_of(type).sign - 1;
-    for (unsigned i = 0; i < isa_type_registers(type); i++)
-        write_line(g, "@%s mov_imm r%u, %#x", p.text, number + i, (uint32_t)(nan >> 32 * i));
+    for (unsigned i = 0; i < isa_type_registers(type); i++, nan >>= 32)
+        write_line(g, "@%s mov_imm r%u, %#x", p.text, number + i, (uint32_t)nan);
 }
 
 static void widen(Generator *g, unsigned number, Type type) {

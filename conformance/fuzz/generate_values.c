@@ -122,8 +122,10 @@ unsigned claim(Generator *g, unsigned count) {
     if (g->claimed & bits << first)
         for (first = g->pool; first < R_THREAD && g->claimed & bits << first;)
             first++;
-    g->overflowed |= first + count > R_THREAD;
-    g->claimed |= bits << first;
+    if (first > R_THREAD - count)
+        g->overflowed = true;
+    else
+        g->claimed |= bits << first;
     return first;
 }
 
