@@ -20,9 +20,9 @@ typedef struct {
     const DeviceKind *target;
     DeviceOptions options;
     uint32_t width; // 0: each that the target has
+    unsigned jobs;
     const Entry *entries;
     size_t count;
-    unsigned jobs;
     double time_limit; // seconds a case
     // Called for each case in order, as soon as it and those before it are done.
     void (*on_result)(void *context, size_t index);

@@ -47,22 +47,15 @@ typedef struct {
 static bool add_option(Fuzzing *fuzzing, int option, char *text, Error *error) {
     Campaign *campaign = &fuzzing->campaign;
     Span value = span_of(text ?: "");
-    uint64_t jobs;
     switch (option) {
     case SEED: return parse_unsigned(value, "--seed", 0, UINT64_MAX, &campaign->first_seed, error);
     case COUNT: return parse_unsigned(value, "--count", 1, UINT32_MAX, &campaign->count, error);
     case WAVE_WIDTH: return parse_wave_width(value, &campaign->run.width, error);
-    case 'j':
-        if (!parse_unsigned(value, "--jobs", 1, 512, &jobs, error))
-            return false;
-        campaign->run.jobs = (unsigned)jobs;
-        return true;
+    case 'j': return parse_jobs(value, &campaign->run.jobs, error);
     case 'o': fuzzing->folder = text; return true;
     case TIMEOUT:
         fuzzing->timeout = value.start;
-        campaign->run.time_limit = is_number(value) ? strtod(value.start, NULL) : 0;
-        return campaign->run.time_limit > 0 ||
-               FAIL(error, STATUS_USAGE, "--timeout takes seconds above 0, not '%s'", value.start);
+        return parse_timeout(value, &campaign->run.time_limit, error);
     default: return target_flags_add(&fuzzing->target, option, text, error);
     }
 }

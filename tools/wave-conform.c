@@ -60,7 +60,7 @@ enum {
     JSON
 };
 enum { REPORT_PLAIN, REPORT_TAP, REPORT_JUNIT, REPORT_JSON, REPORT_COUNT };
-enum { DEFAULT_TIMEOUT = 60, MAX_JOBS = 512 };
+enum { DEFAULT_TIMEOUT = 60 };
 
 typedef struct {
     TargetFlags target;
@@ -94,7 +94,6 @@ static bool parse_shard(const char *text, Selection *selection, Error *error) {
 
 static bool add_option(Session *session, int option, char *text, Error *error) {
     Run *run = &session->run;
-    uint64_t jobs;
     switch (option) {
     case NAME: return push(&session->selection.names, text, error);
     case SECTION: return push(&session->selection.sections, text, error);
@@ -109,16 +108,10 @@ static bool add_option(Session *session, int option, char *text, Error *error) {
     case TAP:
     case JUNIT:
     case JSON: session->paths[REPORT_TAP + option - TAP] = text; return true;
-    case 'j':
-        if (!parse_unsigned(span_of(text), "--jobs", 1, MAX_JOBS, &jobs, error))
-            return false;
-        run->jobs = jobs;
-        return true;
+    case 'j': return parse_jobs(span_of(text), &run->jobs, error);
     case TIMEOUT:
-        run->time_limit = is_number(span_of(text)) ? strtod(text, NULL) : 0;
-        if (!(run->time_limit > 0))
-            return FAIL(error, STATUS_USAGE, "--timeout takes seconds above 0, not '%s'", text);
-        return push(&session->report.command, "--timeout", error) &&
+        return parse_timeout(span_of(text), &run->time_limit, error) &&
+               push(&session->report.command, "--timeout", error) &&
                push(&session->report.command, text, error);
     default: return target_flags_add(&session->target, option, text, error);
     }

@@ -25,7 +25,8 @@
 #define ARGUMENTS_3(IN) IN(0), IN(1), IN(2)
 #define ARGUMENTS_4(IN) IN(0), IN(1), IN(2), IN(3)
 
-// Which operands may be uniform in a span handler. A step that commutes puts a uniform one second.
+// The mixes of uniform operands that have a span handler: bit n for the mix whose operands are the
+// bits of n. A step that commutes puts a uniform operand second.
 #define SPANS_1(op) 0x01
 #define SPANS_2(op) (commutes(op) ? 0x05 : 0x07)
 #define SPANS_3(op) (commutes(op) ? 0x55 : 0x40)
@@ -53,8 +54,7 @@
     INLINE void apply_##name(const Vec *in, Vec *out) { OUT(lane_##name(ARGUMENTS_##arity(IN))); } \
     DEFINE_HANDLERS(name, ((Operation){apply_##name, (arity) * (words), results, makes_nan, 0}), \
         (shaped_in) && (shaped_out) && (arity) <= 3, \
-        ((cheap_in) && (cheap_out) && IS_CHEAP(unit, shaped_in) \
-             ? SPANS_##arity(OP_##name) : 0))
+        ((cheap_in) && (cheap_out) && IS_CHEAP(unit, shaped_in)) * SPANS_##arity(OP_##name))
 
 #define DEFINE_ROW(name, unit, r, s, arity, rounds) \
     DEFINE(name, UNIT_##unit, arity, (rounds) && TYPE_##r == TYPE_F32, TRAITS_##r, TRAITS_##s)

@@ -143,3 +143,18 @@ bool parse_threads(const char *text, unsigned *threads, Error *error) {
     *threads = count;
     return true;
 }
+
+bool parse_jobs(Span text, unsigned *jobs, Error *error) {
+    enum { MAX_JOBS = 512 };
+    uint64_t value;
+    if (!parse_unsigned(text, "--jobs", 1, MAX_JOBS, &value, error))
+        return false;
+    *jobs = (unsigned)value;
+    return true;
+}
+
+bool parse_timeout(Span text, double *seconds, Error *error) {
+    *seconds = is_number(text) ? strtod(text.start, NULL) : 0;
+    return *seconds > 0 ||
+           FAIL(error, STATUS_USAGE, "--timeout takes seconds above 0, not '%s'", text.start);
+}

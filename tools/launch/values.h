@@ -28,8 +28,10 @@ bool parse_register_value(Span text, uint32_t *bits, Error *error);
 // A scale for elements_iota.
 bool parse_scale(Span text, Type type, double *scale, Error *error);
 
-// The values of --vectors and --threads.
+// The values of the flags of these names.
 bool parse_vectors(const char *text, Vectors *vectors, Error *error);
 bool parse_threads(const char *text, unsigned *threads, Error *error);
+bool parse_jobs(Span text, unsigned *jobs, Error *error);
+bool parse_timeout(Span text, double *seconds, Error *error);
 
 #endif
