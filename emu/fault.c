@@ -90,7 +90,7 @@ Step *fault_access(const Step *step, Team *team, unsigned lane, uint64_t address
     char reason[TEXT_SIZE];
     if (address % size)
         snprintf(reason, sizeof reason, "misaligned: the address must be a multiple of %u", size);
-    else if (info->unit == UNIT_LOCAL)
+    else if (touches_local(step->op))
         snprintf(reason, sizeof reason,
                  "out of bounds: local memory has %" PRIu32 " bytes (.local_memory)",
                  team->local_bytes);
@@ -100,7 +100,7 @@ Step *fault_access(const Step *step, Team *team, unsigned lane, uint64_t address
                        : is_load(step->op)            ? "load"
                                                       : "store";
     return fault(team, step->origin, lane, "the %u-byte %s at %s address 0x%" PRIx64 " is %s", size,
-                 kind, info->unit == UNIT_LOCAL ? "local" : "device", address, reason);
+                 kind, touches_local(step->op) ? "local" : "device", address, reason);
 }
 
 Step *renew_budget(Step *step, Team *team, uint64_t needed) {

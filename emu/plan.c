@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "emu/team.h"
 
@@ -32,11 +33,11 @@ static void form_teams(Plan *plan) {
     plan->team_count = (geometry->threads + most - 1) / most;
     // Collectives work on whole waves.
     uint32_t unit = geometry->wave_width > BLOCK_LANES ? geometry->wave_width : BLOCK_LANES;
-    plan->row_bytes = (plan->team_lanes + unit - 1) / unit * unit * 4;
+    plan->row_bytes = roundup(plan->team_lanes, unit) * 4;
     for (size_t i = 0; i < plan->program.code.count; i++) {
         Op op = plan->program.code.items[i].op;
         plan->compares_barriers |= plan->team_count > 1 && op == OP_barrier;
-        plan->uses_local |= isa_ops[op].unit == UNIT_LOCAL;
+        plan->uses_local |= touches_local(op);
     }
 }
 
@@ -122,8 +123,7 @@ void plan_free(Plan *plan) {
 }
 
 size_t team_blocks_offset(const Plan *plan) {
-    return ((size_t)register_offset(plan->slot_count) + BLOCK_BYTES - 1) / BLOCK_BYTES *
-           BLOCK_BYTES;
+    return roundup((size_t)register_offset(plan->slot_count), BLOCK_BYTES);
 }
 
 size_t team_rows_offset(const Plan *plan) {

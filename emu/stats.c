@@ -2,7 +2,7 @@
 #include "emu/worker.h"
 
 static void add_access(Stats *stats, Op op, uint64_t lanes) {
-    MemoryStats *memory = isa_ops[op].unit == UNIT_LOCAL ? &stats->local : &stats->device;
+    MemoryStats *memory = touches_local(op) ? &stats->local : &stats->device;
     uint64_t bytes = lanes * isa_types[isa_ops[op].operands[0].type].bytes;
     *(is_load(op) ? &memory->loads : &memory->stores) += lanes;
     *(is_load(op) ? &memory->load_bytes : &memory->store_bytes) += bytes;

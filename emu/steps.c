@@ -39,10 +39,6 @@ static PredicateRead predicate_read(unsigned predicate) {
                            predicate & PREDICATE_NOT ? -1 : 0};
 }
 
-static bool is_local(Op op) {
-    return isa_ops[op].unit == UNIT_LOCAL;
-}
-
 static bool makes_nan(Op op) {
     return isa_ops[op].operands[0].type == TYPE_F32 && isa_ops[op].form != FORM_SIGN;
 }
@@ -54,7 +50,7 @@ static bool can_borrow(const Lowered *load) {
             continue;
         bool writes = touches_memory(later->op) && !is_load(later->op);
         if (is_branch(later->op) || later->op == OP_barrier ||
-            (writes && is_local(later->op) == is_local(load->op)))
+            (writes && touches_local(later->op) == touches_local(load->op)))
             return false;
         // These read a little past the lanes, which only the engine's own memory has room for.
         if (later->op == OP_wave_shuffle_up || later->op == OP_wave_shuffle_down)

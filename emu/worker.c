@@ -2,15 +2,12 @@
 
 #include <stdlib.h>
 #include <string.h>
-
-static size_t round_up(size_t size, size_t unit) {
-    return (size + unit - 1) / unit * unit;
-}
+#include <sys/param.h>
 
 // Vector reads may run past the end of local memory, a row or a pattern, for lanes that are unused.
 static void *allocate_aligned(size_t size) {
     enum { PADDING = 16 * MAX_WAVE_WIDTH };
-    return aligned_alloc(BLOCK_BYTES, round_up(size + PADDING, BLOCK_BYTES));
+    return aligned_alloc(BLOCK_BYTES, roundup(size + PADDING, BLOCK_BYTES));
 }
 
 // The workgroup's ids are set as it starts.

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 #include "runtime/huge_pages.h"
 
@@ -22,10 +23,6 @@ enum {
 
 static uint64_t round_down(uint64_t value, uint64_t power_of_two) {
     return value & ~(power_of_two - 1);
-}
-
-static uint64_t round_up(uint64_t value, uint64_t power_of_two) {
-    return round_down(value + power_of_two - 1, power_of_two);
 }
 
 bool device_memory_add(DeviceMemory *memory, const char *name, uint64_t size, Error *error) {
@@ -51,7 +48,7 @@ static bool spread_buffers(Region *buffers, size_t count, uint64_t start, uint64
                     used);
     gap = UINT64_C(1) << (63 - __builtin_clzll(gap));
     for (size_t i = 0; i < count; i++) {
-        buffers[i].address = round_up(start + gap, gap);
+        buffers[i].address = roundup(start + gap, gap);
         start = buffers[i].address + buffers[i].size;
     }
     return true;
@@ -59,7 +56,7 @@ static bool spread_buffers(Region *buffers, size_t count, uint64_t start, uint64
 
 // Where region `index` goes in the mapping, if the one before it ends at `end`.
 static uint64_t host_offset(size_t index, uint64_t end) {
-    return round_up(end, PAGE) + index * STAGGER % PAGE;
+    return roundup(end, PAGE) + index * STAGGER % PAGE;
 }
 
 bool device_memory_place(DeviceMemory *memory, bool wide, Error *error) {
@@ -80,7 +77,7 @@ bool device_memory_map(DeviceMemory *memory, bool wide, Error *error) {
     uint64_t end = 0;
     for (size_t i = 0; i < count; i++)
         end = host_offset(i, end) + regions[i].size;
-    size_t size = round_up(end, HUGE_PAGE) + HUGE_PAGE;
+    size_t size = roundup(end, HUGE_PAGE) + HUGE_PAGE;
     void *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED)
@@ -106,12 +103,12 @@ void device_memory_expect(DeviceMemory *memory, uint8_t *bytes, size_t size) {
     if (size < HUGE_PAGE_BREAK_EVEN)
         return;
     uintptr_t at = (uintptr_t)bytes;
-    uintptr_t start = round_down(at, HUGE_PAGE), end = round_up(at + size, HUGE_PAGE);
+    uintptr_t start = round_down(at, HUGE_PAGE), end = roundup(at + size, HUGE_PAGE);
     size_t padding = end - start - size;
     if (memory->padding_bytes + padding <= MAX_PADDING) {
         memory->padding_bytes += padding;
     } else {
-        start = round_up(at, HUGE_PAGE);
+        start = roundup(at, HUGE_PAGE);
         end = round_down(at + size, HUGE_PAGE);
     }
     if (start < end)

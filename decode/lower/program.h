@@ -95,6 +95,10 @@ static inline bool is_load(Op op) {
     return isa_ops[op].form == FORM_LOCAL_LOAD || isa_ops[op].form == FORM_DEVICE_LOAD;
 }
 
+static inline bool touches_local(Op op) {
+    return isa_ops[op].unit == UNIT_LOCAL;
+}
+
 static inline bool touches_memory(Op op) {
     return isa_ops[op].op_class == CLASS_MEMORY || isa_ops[op].op_class == CLASS_ATOMIC;
 }

@@ -114,7 +114,7 @@ static uint32_t source_lane(const Step *step, Team *team, unsigned index, unsign
 // Does one lane's access, given the values that it stores. Leaves what it loads in their place.
 static bool transfer(const Step *step, Team *team, Extent bytes, uint32_t words[4]) {
     const OpInfo *info = &isa_ops[step->op];
-    bool is_local = info->unit == UNIT_LOCAL;
+    bool is_local = touches_local(step->op);
     void *memory = (void *)bytes.low;
     if (is_local)
         note_local_write(team, bytes.high);
@@ -148,7 +148,7 @@ Step *access_lane_by_lane(Step *step, Team *team) {
         uint64_t address = (uint64_t)source_lane(step, team, SOURCE_HIGH_WORD, lane) << 32 |
                            source_lane(step, team, SOURCE_ADDRESS, lane);
         const Region *region =
-            find_region(step, team->worker, info->unit == UNIT_LOCAL, address, size);
+            find_region(step, team->worker, touches_local(step->op), address, size);
         if (!region || address % size)
             return fault_access(step, team, lane, address);
         uintptr_t host = (uintptr_t)region->bytes + (address - region->address);
